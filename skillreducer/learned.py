@@ -1,9 +1,9 @@
 """Running the shipped models. They are plain arrays, so loading one runs no code."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib.resources import files
 from itertools import chain, repeat
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,8 @@ QUANTUM = 1 / 1024
 
 @cache
 def shipped(name: str) -> Arrays:
-    with (files("skillreducer") / "weights" / f"{name}.npz").open("rb") as stream:
-        return dict(np.load(stream, allow_pickle=False))
+    with np.load(Path(__file__).parent / "weights" / f"{name}.npz", allow_pickle=False) as arrays:
+        return dict(arrays)
 
 
 class WordScores:
@@ -27,14 +27,18 @@ class WordScores:
 
     def __init__(self, arrays: Arrays, name: str) -> None:
         words = arrays[f"{name}.words"].tobytes().decode().split("\n")
-        self._rows = dict(zip(words, range(1, len(words) + 1), strict=True))
-        self._weights = arrays[f"{name}.weights"]  # row 0 is for unknown words
+        weights = np.ascontiguousarray(arrays[f"{name}.weights"], np.int16)
+        # Each word's weights as bytes: joining these is the quickest way from words to an array.
+        self._unknown, *known = weights.view(f"V{weights[0].nbytes}").ravel().tolist()
+        self._rows = dict(zip(words, known, strict=True))
+        self._outputs = weights.shape[1]
 
-    def __call__(self, bags: Sequence[set[str] | frozenset[str]]) -> Floats:
+    def __call__(self, bags: Sequence[set[str]]) -> Floats:
         sizes = np.array([len(bag) for bag in bags])
-        words: Iterable[str] = chain(chain.from_iterable(bags), [""])
-        rows = np.fromiter(map(self._rows.get, words, repeat(0)), np.intp, sizes.sum() + 1)
-        sums = np.add.reduceat(self._weights[rows], sizes.cumsum() - sizes, dtype=np.int64)
+        # One more row, for a last bag that is empty to start at.
+        rows = b"".join(map(self._rows.get, chain(*bags, [""]), repeat(self._unknown)))
+        weights = np.frombuffer(rows, np.int16).reshape(-1, self._outputs).astype(np.int64)
+        sums = np.add.reduceat(weights, sizes.cumsum() - sizes)
         scaled: Floats = sums * (QUANTUM * (sizes > 0) / np.sqrt(np.maximum(sizes, 1)))[:, None]
         return scaled
 
@@ -43,22 +47,22 @@ class Forest:
     """Boosted trees, each stored complete and level by level, giving a probability."""
 
     def __init__(self, arrays: Arrays, name: str) -> None:
-        features, self._thresholds, self._leaves = (
+        features, thresholds, leaves = (
             arrays[f"{name}.{part}"] for part in ("features", "thresholds", "leaves")
         )
-        trees, width = self._leaves.shape
-        self._features = features.astype(np.intp)
-        self._depth = width.bit_length() - 1
-        self._bases = np.arange(trees) * width
+        # With one level of all the trees side by side, node n's children are 2n and 2n + 1 of the next.
+        levels = [slice(2**depth, 2 ** (depth + 1)) for depth in range(leaves.shape[1].bit_length() - 1)]
+        self._levels = [(features[:, at].ravel().astype(np.intp), thresholds[:, at].ravel()) for at in levels]
+        self._leaves = leaves.ravel()
+        self._roots = np.arange(len(leaves))
 
     def __call__(self, rows: Floats) -> Floats:
         values = rows.astype(np.float32).ravel()
         starts = np.arange(0, values.size, rows.shape[1])[:, None]
-        nodes = np.ones((len(rows), len(self._bases)), np.intp)
-        for _ in range(self._depth):
-            at = nodes + self._bases
-            nodes += nodes + (values.take(self._features.take(at) + starts) > self._thresholds.take(at))
-        leaves = self._leaves.take(nodes + self._bases - (1 << self._depth))
+        nodes = self._roots
+        for features, thresholds in self._levels:
+            nodes = 2 * nodes + (values[features[nodes] + starts] > thresholds[nodes])
+        scores = self._leaves[nodes].sum(axis=1, dtype=np.int64)
         # Rounded, so that no decision hangs on a machine's last bit.
-        chances: Floats = np.round(1 / (1 + np.exp(-QUANTUM * leaves.sum(axis=1, dtype=np.int64))), 4)
+        chances: Floats = (1 / (1 + np.exp(-QUANTUM * scores))).round(4)
         return chances

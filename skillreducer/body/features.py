@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import reduce
+from itertools import chain
 from math import log1p
 
 import numpy as np
@@ -45,7 +47,7 @@ def gather(skill: Skill, sections: list[Section], description: str) -> Evidence:
     shape = np.hstack([_make_up(skill, sections, texts), _place(skill, sections, bags, description)])
     shares = shape[:, : len(_BLOCK_KINDS) + 2]
     whole = tokens @ shares / max(tokens.sum(), 1)
-    return Evidence(bags, np.hstack([shape, np.tile(whole.round(6), (len(sections), 1))]), parents, tokens)
+    return Evidence(bags, np.hstack([shape, whole.round(6)[None].repeat(len(sections), 0)]), parents, tokens)
 
 
 def _title_words(section: Section) -> set[str]:
@@ -84,7 +86,8 @@ def _place(
         if section.parent is not None:
             subtree[section.parent] += subtree[index]
     described, named = word_set(description) - STOP_WORDS, word_set(skill.name)
-    spread = Counter(word for text in bags["text"] for word in text)
+    topics = [(title & text) - STOP_WORDS for title, text in zip(bags["title"], bags["text"], strict=True)]
+    spread = Counter(chain.from_iterable(map(set().union(*topics).intersection, bags["text"])))
     born: Counter[int | None] = Counter()
     numbered = [_NUMBERED.match(section.title) for section in sections]
     numbering = [0 if not match else 2 if match[1] else 1 for match in numbered]
@@ -92,11 +95,11 @@ def _place(
     rows, offset = [], 0
     depths: list[int] = []
     for index, section in enumerate(sections):
-        parent, title, text = section.parent, bags["title"][index], bags["text"][index]
-        topic = (title & text) - STOP_WORDS
+        parent, topic, text = section.parent, topics[index], bags["text"][index]
         depths.append(0 if parent is None else depths[parent] + (sections[parent].level > 1))
         mentions = [spread[word] for word in topic] or [0]
         before = bags["text"][index - 1] if index else set()
+        common = len(text & before)
         rows.append(
             [
                 section.level,
@@ -125,7 +128,7 @@ def _place(
                 len(text & named) / (len(named) or 1),
                 min(mentions) / len(sections),
                 max(mentions) / len(sections),
-                len(text & before) / (len(text | before) or 1),
+                common / (len(text) + len(before) - common or 1),
                 section.title.isascii(),
                 section.title.isupper(),
             ]
@@ -137,17 +140,17 @@ def _place(
 
 def in_context(evidence: Evidence, scores: list[Floats]) -> Floats:
     """Each section's shape and word scores, beside those of its neighbours, its family and the whole."""
-    own = np.sum([each[:, :2] for each in scores], axis=0)
+    own = reduce(np.add, scores)[:, :2]
     parents = np.array(evidence.parents)
     weights = np.sqrt(evidence.tokens + 1)[:, None]
     size = len(own)
-    family, family_weight = np.zeros_like(own), np.zeros((size, 1))
-    np.add.at(family, parents, own * weights)
-    np.add.at(family_weight, parents, weights)
-    children = family / np.maximum(family_weight, 1)
-    running = np.cumsum(own * weights, axis=0) / np.cumsum(weights, axis=0)
-    near = [own[np.clip(np.arange(size) + step, 0, size - 1)] for step in (-2, -1, 1, 2)]
-    whole = np.tile(running[-1], (size, 1))
+    weighted = own * weights
+    family = np.zeros((size, 3))
+    np.add.at(family, parents, np.hstack([weighted, weights]))
+    children = family[:, :2] / np.maximum(family[:, 2:], 1)
+    running = weighted.cumsum(axis=0) / weights.cumsum(axis=0)
+    near = [own.take(np.arange(step, size + step), axis=0, mode="clip") for step in (-2, -1, 1, 2)]
+    whole = running[-1:].repeat(size, 0)
     around = [
         own[parents],
         children,

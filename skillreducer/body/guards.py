@@ -1,7 +1,6 @@
 """Text that stays in SKILL.md whatever a classifier thinks of it."""
 
 import re
-from bisect import bisect_right
 
 from skillreducer.skill.markdown import Block
 from skillreducer.skill.markers import kept_blocks
@@ -13,8 +12,8 @@ _SHOUTED = re.compile(r"NEVER|MUST\b|ALWAYS\b|DO NOT|DON'T|(?:CRITICAL|IMPORTANT
 _IN_A_COMMENT = re.compile(r"(?:#|//|--|/\*) ?(?:\w+: )?(?:never|do not|don't|you must) (?!do th)", re.I)
 # The full pattern is tried only on text that holds one of these, which spares most blocks the search.
 _HINT = re.compile(
-    r"n(?:o|['’]t|ever|unca|ie|ão|icht|e pas)|must|always|before|bidden|prohib|proib|without|only|avoid"
-    r"|jam|interd|verbot|vietat|mai |asla|yasak"
+    r"n(?:o(?<!\wno)|not|['’]t|ever|unca|ie|ão|icht|e pas)|must|always|before|bidden|prohib|proib"
+    r"|without|only|avoid|jam|interd|verbot|vietat|mai |asla|yasak"
 )
 _CLAUSE_START = r"(?:^|[.;:!?,—–(|] |[-*+>] |[(*_\"“]|\d[.)] |\b(?:and|but|so|then|please|you|should) )"
 _RULE = re.compile(
@@ -74,18 +73,16 @@ def is_binding_heading(title: str) -> bool:
 def fixed_blocks(skill: Skill) -> dict[int, str]:
     """Blocks that would stop working, or that the author wants left, if moved: by index, with the reason."""
     document = skill.document
-    starts = [block.start for block in document.blocks]
     fixed: dict[int, str] = {}
     if _FOOTNOTE.search(skill.body) or placeholders(skill, skill.body):
         for index, block in enumerate(document.blocks):
-            text = document.text(block.start, block.end)
-            if placeholders(skill, text):
+            if placeholders(skill, block.text):
                 fixed[index] = "holds a placeholder that is expanded only in SKILL.md"
-            elif block.kind != "code" and _FOOTNOTE.search(text):
+            elif block.kind != "code" and _FOOTNOTE.search(block.text):
                 fixed[index] = "holds a footnote"
     lines = [lines.start for lines in document.definitions.values()]
     lines += [link.line for link in document.links if link.column is None and not link.label]
-    fixed |= {bisect_right(starts, line) - 1: "holds a link that could not be mended" for line in lines}
+    fixed |= {document.block_at(line): "holds a link that could not be mended" for line in lines}
     for tie in ties(document):
         if not tie.tag:
             fixed |= dict.fromkeys(range(tie.first, tie.last + 1), "a code fence here is not closed properly")
@@ -110,7 +107,7 @@ class Guards:
         return self._reasons.get(index) or self._read(self._document.blocks[index])
 
     def _read(self, block: Block) -> str | None:
-        text = self._document.text(block.start, block.end)
+        text = block.text
         if block.kind == "code":
             return "holds a prohibition" if _SHOUTED.search(text) or _IN_A_COMMENT.search(text) else None
         if states_rule(text):

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from skillreducer.skill.markdown import Document
 from skillreducer.skill.structure import ties
-from skillreducer.skill.tokens import Tokenizer, count_each
+from skillreducer.skill.text import with_ending
+from skillreducer.skill.tokens import Tokenizer, count
 
 UNTITLED = 7  # the level of text before the first heading, or after a horizontal rule
 
@@ -53,11 +54,8 @@ def split_sections(document: Document, tokenizer: Tokenizer) -> list[Section]:
         sections[-1].runs.append(range(index, index + 1))
     for section in sections:
         section.start, section.end = run_lines(document, section.blocks)
-        section.text = document.text(section.start, section.end).replace("\r\n", "\n")
-    for section, tokens in zip(
-        sections, count_each((each.text for each in sections), tokenizer), strict=True
-    ):
-        section.tokens = tokens
+        section.text = with_ending(document.text(section.start, section.end), "\n")
+        section.tokens = count(section.text, tokenizer)
     return sections
 
 

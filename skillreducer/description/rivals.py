@@ -1,13 +1,12 @@
 """Each skill's nearest siblings, found in time that grows only with the number of skills."""
 
-import heapq
 from collections import defaultdict
 from collections.abc import Sequence
 from math import sqrt
 from pathlib import Path
 
 from skillreducer.description.router import profile
-from skillreducer.description.terms import mass, weight
+from skillreducer.description.terms import mass, weights
 from skillreducer.skill.listing import Listing, original_listings
 
 RIVALS = 4
@@ -30,15 +29,14 @@ class RivalIndex:
         shared = [term for term in own if len(self._holders[term]) > 1]
         rarest = sorted(shared, key=lambda term: (len(self._holders[term]), term))
         overlap: defaultdict[int, float] = defaultdict(float)
-        for rank, term in enumerate(rarest):
+        for rank, (term, worth) in enumerate(zip(rarest, weights(rarest), strict=True)):
             holders = self._holders[term]
             if len(holders) > _CROWDED and rank >= 3:
                 break
-            worth = weight(term)
             for other in holders[:_CROWDED]:
                 overlap[other] += worth
         overlap.pop(index, None)
-        likely = heapq.nsmallest(3 * most, overlap, key=lambda other: (-overlap[other], other))
+        likely = sorted(sorted(overlap), key=overlap.__getitem__, reverse=True)[: 3 * most]
         return sorted(
             likely, key=lambda other: (-mass(own & self._terms[other]) / self._norms[other], other)
         )[:most]

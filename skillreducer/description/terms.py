@@ -2,17 +2,18 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from importlib.resources import files
+from itertools import repeat
+from operator import add
+from pathlib import Path
 
 import msgspec
 
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 
-_WORD = re.compile(rf"[{CJK}]+|[^\W_{CJK}]+")
-_ASCII_WORDS = bytes(
-    ord(chr(code).lower()) if code < 128 and chr(code).isalnum() else 32 for code in range(256)
-)
+_WORD = rf"[{CJK}]+|[^\W_{CJK}]+"
+_ASCII_BREAKS = bytes(code if code > 127 or chr(code).isalnum() else ord(" ") for code in range(256))
 _SUFFIX = re.compile(
     r"(?<=\w{3})(?:ations?|ating|ated|ates?|ments?|ings?|ions?|ies|ied|ers?|ed|es|(?<!s)s|ly|e|y)$"
 )
@@ -39,21 +40,29 @@ RARE_WEIGHT = 8.0
 
 def words(text: str) -> list[str]:
     """Lower-case words; scripts written without spaces give overlapping pairs of characters."""
-    found = _WORD.findall(unicodedata.normalize("NFC", text).lower())
+    # Breaking at ASCII punctuation first is several times quicker, and leaves little for the pattern.
+    lower = unicodedata.normalize("NFC", text).lower().encode(errors="replace")
+    pieces = lower.translate(_ASCII_BREAKS).decode().split()
     if text.isascii():
-        return found
-    return [
-        piece
-        for word in found
-        for piece in (
-            [word[at : at + 2] for at in range(max(1, len(word) - 1))] if word >= "\u3040" else [word]
-        )
-    ]
+        return pieces
+    found = []
+    for piece in pieces:
+        if piece.isascii():
+            found.append(piece)
+        else:
+            found += _words_beyond_ascii(piece)
+    return found
+
+
+def _words_beyond_ascii(piece: str) -> Iterator[str]:
+    for word in re.findall(_WORD, piece):
+        if word >= "\u3040" and len(word) > 2:
+            yield from map(add, word, word[1:])
+        else:
+            yield word
 
 
 def word_set(text: str) -> set[str]:
-    if text.isascii():  # the same words, several times faster
-        return set(text.encode().translate(_ASCII_WORDS).decode().split())
     return set(words(text))
 
 
@@ -68,14 +77,15 @@ def terms(text: str) -> frozenset[str]:
 
 @cache
 def _weights() -> dict[str, float]:
-    return msgspec.json.decode((files("skillreducer") / "weights" / "terms.json").read_bytes())  # type: ignore[no-any-return]
+    file = Path(__file__).parents[1] / "weights" / "terms.json"
+    return msgspec.json.decode(file.read_bytes(), type=dict[str, float])
 
 
-def weight(term: str) -> float:
-    """How rare a term is among public descriptions. Fixed, so that siblings cannot shift it."""
-    return _weights().get(term, RARE_WEIGHT)
+def weights(some: Iterable[str]) -> Iterator[float]:
+    """How rare each term is among public descriptions. Fixed, so that siblings cannot shift it."""
+    return map(_weights().get, some, repeat(RARE_WEIGHT))
 
 
 def mass(some: frozenset[str] | set[str]) -> float:
     # Weights are multiples of 1/8, so the sum is exact whatever the order of the set.
-    return sum(map(weight, some))
+    return sum(weights(some)) if some else 0.0

@@ -9,7 +9,7 @@ from math import log1p
 import numpy as np
 
 from skillreducer.description.clauses import Clauses
-from skillreducer.description.terms import mass, terms, weight, words
+from skillreducer.description.terms import mass, terms, weights, words
 from skillreducer.learned import Arrays, Floats, Forest, WordScores, shipped
 from skillreducer.skill.skill import Skill
 
@@ -69,7 +69,7 @@ def gather(skill: Skill, clauses: Clauses) -> Evidence:
                 unique / worth,
                 unique / whole,
                 worth / (len(own) or 1),
-                max(map(weight, own), default=0),
+                max(weights(own), default=0),
                 mass(own & named) / worth,
                 mass(own & headed) / worth,
                 len(_IDENTIFIER.findall(text)) / size,

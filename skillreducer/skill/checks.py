@@ -1,6 +1,5 @@
 """What every result must pass before it is written, whichever engine proposed it."""
 
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -30,7 +29,8 @@ def check_edits(before: Skill, after: Skill, edits: Sequence[Edit], steps: Seque
     _every_line_accounted_for(before.files, after.files, touched, steps)
     _structures_whole(before.files, after.files, touched, edits)
     _links_alive(before.files, after.files, touched)
-    if lost := set(placeholders(before, before.body)) - set(placeholders(after, after.body)):
+    expanded = set(placeholders(before, before.body))
+    if expanded and (lost := expanded.difference(placeholders(after, after.body))):
         raise CheckFailed(f"the placeholder {min(lost)} would leave {before.file_name}")
 
 
@@ -61,15 +61,13 @@ def _every_line_accounted_for(before: Files, after: Files, touched: set[str], st
 
 
 def _structures_whole(before: Files, after: Files, touched: set[str], edits: Sequence[Edit]) -> None:
-    for path in sorted({edit.span.file for edit in edits}):
-        blocks = _document(before, path).blocks
-        starts = [block.start for block in blocks]
-        for line in (
-            at for edit in edits if edit.span.file == path for at in (edit.span.start, edit.span.end)
-        ):
-            block = blocks[bisect_right(starts, line) - 1] if blocks else None
+    documents = {path: _document(before, path) for path in {edit.span.file for edit in edits}}
+    for span in sorted(edit.span for edit in edits):
+        document = documents[span.file]
+        for line in (span.start, span.end):
+            block = document.blocks[document.block_at(line)] if document.blocks else None
             if block and block.start < line < block.end and block.kind in ("code", "table"):
-                raise CheckFailed(f"an edit would cut through line {line + 1} of {path}")
+                raise CheckFailed(f"an edit would cut through line {line + 1} of {span.file}")
 
     def census(files: Files) -> tuple[Counter[str], Counter[str]]:
         documents = [_document(files, path) for path in touched if path in files]
@@ -85,7 +83,7 @@ def _structures_whole(before: Files, after: Files, touched: set[str], edits: Seq
 
 def _links_alive(before: Files, after: Files, touched: set[str]) -> None:
     paths = touched | set(linking_to(before, {path for path in touched if path in before}))
-    if broken := _dead_links(after, paths) - _dead_links(before, paths):
+    if (dead := _dead_links(after, paths)) and (broken := dead - _dead_links(before, paths)):
         raise CheckFailed(f"the link to {min(broken)} would break")
     for path in sorted(touched):
         if path in before and (lost := undefined_labels(_document(before, path), _document(after, path))):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, repeat
 
 from skillreducer.errors import SkillError
 from skillreducer.skill.files import Files
@@ -63,7 +63,7 @@ class Draft:
             text = decode(file, self.files.get(file, b""))
             self.lines[file] = split_lines(text)
             self._bare[file] = bare(self.lines[file])
-            self.origins[file] = [(file, number) for number in range(len(self.lines[file]))]
+            self.origins[file] = list(zip(repeat(file), range(len(self.lines[file]))))
             self._endings[file] = line_ending(text) if "\n" in text else self._default_ending
             if is_mixed(text):
                 self._mixed.add(file)

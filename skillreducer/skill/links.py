@@ -10,6 +10,7 @@ from skillreducer.skill.markdown import Document, Link
 
 # A scheme, an absolute path or a template variable means the same from any file.
 _NOT_RELATIVE = re.compile(r"[A-Za-z][\w+.-]*:|[/~$<{?]|\Z")
+_SUFFIX = re.compile(r"\.[mM][dD]")
 _STEM = re.compile(r"[\w-]+")
 
 
@@ -27,7 +28,7 @@ def resolve(file: str, target: str) -> tuple[str, str]:
 
 def mentioned_names(text: str) -> set[str]:
     """The Markdown files that a text names in any way, in lower case and without their folders."""
-    tails = {unquote(part[-400:])[::-1] for part in text.lower().split(".md")[:-1]}
+    tails = {unquote(part[-400:].lower())[::-1] for part in _SUFFIX.split(text)[:-1]}
     return {f"{stem[0][::-1]}.md" for tail in tails if (stem := _STEM.match(tail))}
 
 

@@ -6,9 +6,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import accumulate
+from operator import attrgetter
 from typing import Any, Literal
 
 import pyromark
+from msgspec import Struct
 
 from skillreducer.errors import SkillError
 from skillreducer.skill.frontmatter import parse_front_matter
@@ -37,17 +39,16 @@ _BRACKETED = re.compile(r"`[^`\n]*`|\[([^\[\]]+)\](?!\()")
 _CUSTOM_ID = re.compile(r"\s*\{#([\w-]+)\}$")
 
 
-@dataclass(slots=True)
-class Block:
+class Block(Struct):
     kind: Kind
     start: int  # lines, counted from 0 over the whole file
     end: int  # one past the last line that is not blank
+    text: str
     level: int = 0
     title: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
+class Link(Struct, frozen=True):
     target: str
     line: int
     column: int | None  # in bytes; None where the target is escaped or defined elsewhere
@@ -66,6 +67,10 @@ class Document:
 
     def text(self, start: int, end: int) -> str:
         return "".join(self.lines[start:end])
+
+    def block_at(self, line: int) -> int:
+        """The index of the last block that starts on or before a line; -1 if none does."""
+        return bisect_right(self.blocks, line, key=attrgetter("start")) - 1
 
     @cached_property
     def anchors(self) -> dict[str, int]:
@@ -105,20 +110,19 @@ class _Reader:
         self.document = document
         self.body = body
         self.source = body.encode()
-        self.starts = [0, *accumulate(len(line) + 1 for line in self.source.split(b"\n"))]
+        self.starts = [0, *accumulate(map(len, self.source.splitlines(keepends=True)))]
 
     def line(self, offset: int) -> int:
         return self.document.body_start + bisect_right(self.starts, offset) - 1
 
     def block(self, kind: Kind, place: Any) -> Block:
-        start, end = self.line(place["start"]), self.line(max(place["end"] - 1, place["start"])) + 1
+        lines, first, last = self.document.lines, place["start"], place["end"]
+        start = self.line(first)
         # A list's range can run into the indentation of the line after it.
-        last = self.starts[end - 1 - self.document.body_start]
-        if end > start + 1 and not self.source[last : place["end"]].strip():
+        end = self.line(first + len(self.source[first + 1 : last].rstrip())) + 1
+        while end > start + 1 and lines[end - 1].isspace():
             end -= 1
-        while end > start + 1 and not self.document.lines[end - 1].strip():
-            end -= 1
-        return Block(kind, start, end)
+        return Block(kind, start, end, "".join(lines[start:end]))
 
     def link(self, target: str, start: int, end: int, opener: bytes) -> None:
         after = max(self.source.rfind(opener, start, end), start)
@@ -133,9 +137,9 @@ class _Reader:
         heading: Block | None = None
         event: Any
         for event, place in pyromark.events_with_range(self.body, options=_OPTIONS, merge_text=True):
-            if type(event) is str:
-                if event == "Rule" and not depth:
-                    document.blocks.append(self.block("rule", place))
+            if "Text" in event or "Code" in event:
+                if heading and len(heading.title) < _LONGEST_TITLE:
+                    heading.title += event.get("Text") or event.get("Code") or ""
             elif "End" in event:
                 depth -= 1
                 if heading and "Heading" in event["End"]:
@@ -150,8 +154,8 @@ class _Reader:
                     raise SkillError(f"the Markdown nests deeper than the limit of {MAX_DEPTH} levels")
             elif "Html" in event or "InlineHtml" in event:
                 self.html(place)
-            elif heading and len(heading.title) < _LONGEST_TITLE:
-                heading.title += event.get("Text") or event.get("Code") or ""
+            elif event == "Rule" and not depth:
+                document.blocks.append(self.block("rule", place))
         if b"]:" in self.source:
             self.definitions()
 
@@ -175,7 +179,7 @@ class _Reader:
         return block
 
     def close_heading(self, heading: Block) -> None:
-        if custom := _CUSTOM_ID.search(heading.title[-200:]):
+        if heading.title.endswith("}") and (custom := _CUSTOM_ID.search(heading.title[-200:])):
             self.document.ids[custom[1].lower()] = heading.start
             heading.title = heading.title.removesuffix(custom[0])
         self.document.headings.append(heading)
@@ -196,7 +200,7 @@ class _Reader:
             document.definitions[_label(label)] = range(block.start, block.end)
             self.link(found["dest"], found["span"]["start"], found["span"]["end"], b"]:")
         document.blocks += [
-            Block("definition", line, line + 1)
+            Block("definition", line, line + 1, document.lines[line])
             for line in range(document.body_start, len(document.lines))
             if line not in covered and document.lines[line].strip()
         ]
@@ -208,7 +212,7 @@ def undefined_labels(old: Document, new: Document) -> set[str]:
     lacking = {link.label for link in old.links if link.label} - set(new.definitions)
     if not lacking:
         return set()
-    prose = (new.text(block.start, block.end) for block in new.blocks if block.kind != "code")
+    prose = (block.text for block in new.blocks if block.kind != "code")
     return lacking & {_label(label) for text in prose for label in _BRACKETED.findall(text)}
 
 

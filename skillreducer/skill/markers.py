@@ -13,7 +13,7 @@ _IN_FRONT_MATTER = re.compile(
 
 def kept_parts(skill: Skill) -> set[str]:
     """Which of "skill" and "description" are marked."""
-    if "skillreducer" not in skill.text.lower():
+    if b"skillreducer" not in skill.files[skill.file_name].lower():
         return set()
     head = skill.text[: skill.front_matter.end]
     parts = {match[1] or "description" for match in _IN_FRONT_MATTER.finditer(head)}
@@ -52,6 +52,6 @@ def _markers(document: Document) -> list[tuple[int, str]]:
     return [
         (index, part)
         for index, block in enumerate(document.blocks)
-        if block.kind != "code" and "<!--" in (text := document.text(block.start, block.end))
-        for part in _IN_BODY.findall(text)
+        if block.kind != "code" and "<!--" in block.text
+        for part in _IN_BODY.findall(block.text)
     ]

@@ -6,12 +6,13 @@ from functools import lru_cache
 from skillreducer.skill.skill import Skill
 
 _MAX_ARGUMENTS = 100
+# Each alternative opens with one plain character, which lets the search skip ahead.
 _EXPANDED = (
     r"\$(?<!\\\$)(?:ARGUMENTS(?:\[\d+\])?|\d+|\{(?:CLAUDE_\w+|user_config\.\w+)\}{names})"
     r"|!(?<!\S!)`[^`\n]+`"
     r"|```!"
     r"|\{baseDir\}"
-    r"|[uU](?i:ltrathink)"
+    r"|u(?i:ltrathink)|U(?i:ltrathink)"
     r"|@(?<!\S@)(?:[.~]{1,2}/[\w./-]+|[\w./-]{1,200}\.(?:md|txt|json|ya?ml|toml|py|[jt]sx?|sh)\b)"
 )
 

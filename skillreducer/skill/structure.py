@@ -1,11 +1,10 @@
 """Runs of blocks that no edit may cut through: tag pairs, and fences that a parser misreads."""
 
 import re
-from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from skillreducer.skill.markdown import Block, Document
 
@@ -14,8 +13,7 @@ TAG = re.compile(r"`[^`\n]*`|<(/?)([A-Za-z][\w:-]*)(?:\s[^<>]{0,500})?(?<!/)>")
 _REGION = re.compile(r"<!--[\s#]*(?:([\w:-]{1,60})[ :_-])?(begin|start|end)\b", re.I)
 
 
-@dataclass(frozen=True)
-class Tie:
+class Tie(Struct, frozen=True):
     """Blocks `first` to `last`, inclusive, belong together."""
 
     first: int
@@ -33,13 +31,16 @@ def unpaired_tags(document: Document) -> Counter[str]:
     return tags - Counter(2 * [tie.tag for tie in _tag_pairs(document)])
 
 
-def _tags(document: Document) -> Iterator[tuple[int, str, bool]]:
+@lru_cache(maxsize=32)
+def _tags(document: Document) -> list[tuple[int, str, bool]]:
     """Each tag's block and name, and whether it closes."""
+    found = []
     for index, block in enumerate(document.blocks):
-        if block.kind != "code" and "<" in (text := document.text(block.start, block.end)):
-            yield from ((index, name.lower(), bool(closing)) for closing, name in TAG.findall(text) if name)
+        if block.kind != "code" and "<" in block.text:
+            found += [(index, name.lower(), bool(slash)) for slash, name in TAG.findall(block.text) if name]
             # Comments that fence off a generated region pair up like tags.
-            yield from ((index, "region", edge.lower() == "end") for _, edge in _REGION.findall(text))
+            found += [(index, "region", edge.lower() == "end") for _, edge in _REGION.findall(block.text)]
+    return found
 
 
 def _tag_pairs(document: Document) -> list[Tie]:
@@ -55,12 +56,11 @@ def _tag_pairs(document: Document) -> list[Tie]:
 
 def _broken_fences(document: Document) -> list[Tie]:
     found = []
-    starts = [block.start for block in document.blocks]
-    fences = [number for number, line in enumerate(document.lines) if "```" in line or "~~~" in line]
     done = -1
-    for index in sorted({bisect_right(starts, number) - 1 for number in fences}):
-        if index > done and (end := _intended_end(document, document.blocks[index])) is not None:
-            done = bisect_right(starts, end) - 1
+    for index, block in enumerate(document.blocks):
+        fenced = "```" in block.text or "~~~" in block.text
+        if fenced and index > done and (end := _intended_end(document, block)) is not None:
+            done = document.block_at(end)
             found.append(Tie(index, done, ""))
     return found
 

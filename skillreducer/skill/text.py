@@ -28,20 +28,21 @@ def split_lines(text: str) -> list[str]:
 
 def line_ending(text: str) -> str:
     """The ending that most lines have."""
-    return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
+    return "\r\n" if "\r" in text and 2 * text.count("\r\n") > text.count("\n") else "\n"
 
 
 def is_mixed(text: str) -> bool:
-    return 0 < text.count("\r\n") < text.count("\n")
+    return "\r" in text and 0 < text.count("\r\n") < text.count("\n")
 
 
 def with_ending(text: str, ending: str) -> str:
-    return text.replace("\r\n", "\n").replace("\n", ending)
+    # Here and above: finding one character is many times quicker than finding two.
+    return (text.replace("\r\n", "\n") if "\r" in text else text).replace("\n", ending)
 
 
 def bare(lines: Iterable[str]) -> list[str]:
     """Lines as they compare once git or an editor has tidied their ends."""
-    return [line.rstrip() for line in lines]
+    return list(map(str.rstrip, lines))
 
 
 def readable(text: str) -> str:

@@ -1,5 +1,6 @@
 """Token counts equal to tiktoken's, with no download."""
 
+import sys
 from collections.abc import Iterable
 from typing import Literal
 
@@ -12,10 +13,10 @@ DEFAULT_TOKENIZER: Tokenizer = "cl100k_base"
 READ_COST = 100
 
 
-def count_each(texts: Iterable[str], tokenizer: Tokenizer = DEFAULT_TOKENIZER) -> list[int]:
-    # One thread: batches are spread over processes, and a thread pool would not survive a fork.
-    return toktok.batch_count(texts, tokenizer, threads=1)
-
-
 def count(text: str, tokenizer: Tokenizer = DEFAULT_TOKENIZER) -> int:
-    return count_each([text], tokenizer)[0]
+    # Not batch_count, which asks the system for its cores on every call, at more cost than most counts.
+    return toktok.truncate(text, sys.maxsize, tokenizer)[1]
+
+
+def count_each(texts: Iterable[str], tokenizer: Tokenizer = DEFAULT_TOKENIZER) -> list[int]:
+    return [count(text, tokenizer) for text in texts]
