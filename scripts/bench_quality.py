@@ -16,9 +16,8 @@ from labelled import HELD_OUT, ROOT, Labelled, load
 from minilm import MiniLM
 from tables import markdown_table
 
-from skillreducer.body.classifier import shipped_classifier
-from skillreducer.body.features import gather
-from skillreducer.body.moving import divide
+from skillreducer.body.classifier import classify
+from skillreducer.body.moving import UNDER_BUDGET, divide
 from skillreducer.body.planning import Caution
 from skillreducer.body.sections import split_sections
 from skillreducer.builtin import BuiltInEngine
@@ -32,14 +31,14 @@ from skillreducer.skill.tokens import DEFAULT_TOKENIZER, count_each
 
 REPORTS = ROOT / "reports"
 CAUTIONS = [Caution(loss=8, risk=2500), Caution(loss=5, risk=1500), Caution(), Caution(loss=3, risk=500)]
-CAUTIONS += [Caution(loss=2.5, risk=300), Caution(loss=2, risk=0), Caution(doubt=0.5, loss=0, risk=0)]
+CAUTIONS += [UNDER_BUDGET[0], Caution(loss=2, risk=0), UNDER_BUDGET[-1]]
 
 
 def body_curve(items: list[Labelled]) -> dict[Caution, dict[str, float]]:
     tallies = {caution: [] for caution in CAUTIONS}
     for item in items:
         sections = split_sections(item.skill.document, DEFAULT_TOKENIZER)
-        needs = shipped_classifier()(gather(item.skill, sections, item.skill.description or ""))
+        needs = classify(item.skill, sections)
         for caution, rows in tallies.items():
             rows.append(
                 tally(item, divide(Job(item.skill, Options(), STAGES), sections, needs, caution).edits)
@@ -126,8 +125,8 @@ def main() -> None:
     plot(curve)
     settings = {
         "Default": Caution(),
-        "Under a budget, first try": CAUTIONS[4],
-        "Under a budget, last try": CAUTIONS[-1],
+        "Under a budget, first try": UNDER_BUDGET[0],
+        "Under a budget, last try": UNDER_BUDGET[-1],
     }
     rows = [
         (name, *(f"{value:.1%}" for value in curve[caution].values())) for name, caution in settings.items()

@@ -62,7 +62,7 @@ def pull(item: Labelled, clauses: Clauses, embed: MiniLM) -> Floats:
     nearness = (
         embed([f"{item.skill.name}: {text}" for text in versions]) @ embed(item.labels["requests"]).T
     ).mean(1)
-    tokens = np.array(count_each(clauses.text[part.start : part.end] for part in clauses.parts))
+    tokens = np.array(count_each(map(clauses.text_of, sorted(every))))
     return 1 / (1 + np.exp(-((nearness[0] - nearness[1:]) / (tokens + 2) - USUAL_PULL) / PULL_SPREAD))
 
 

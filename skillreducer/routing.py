@@ -8,7 +8,7 @@ from skillreducer.batch import shown
 from skillreducer.description.router import scores
 from skillreducer.errors import SkillError
 from skillreducer.skill.find import Paths, as_paths, find_skills
-from skillreducer.skill.listing import MAX_DESCRIPTION_CHARACTERS, Listing
+from skillreducer.skill.listing import Listing
 from skillreducer.skill.skill import read_skill
 
 
@@ -34,7 +34,7 @@ def route(request: str, paths: Paths) -> Routing:
     for file in found.skills:
         try:
             skill = read_skill(file)
-            listings[file] = Listing(skill.name, (skill.description or "")[:MAX_DESCRIPTION_CHARACTERS])
+            listings[file] = Listing.of(skill.name, skill.description)
         except SkillError as error:
             errors.append(f"{shown(file)}: {error}")
     matches = [

@@ -1,20 +1,22 @@
 """How often a run needs each section, and what kind of text it is."""
 
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from msgspec import Struct
 
-from skillreducer.body.features import BAGS, Evidence, in_context
+from skillreducer.body.features import BAGS, Evidence, gather, in_context
+from skillreducer.body.sections import Section
 from skillreducer.learned import Arrays, Forest, WordScores, shipped
+from skillreducer.skill.record import original_description
+from skillreducer.skill.skill import Skill
 
 KINDS = ("rule", "example", "template", "background", "trigger", "redundant")
 # The share of runs that need text labelled "sometimes" and "rarely".
 SOMETIMES, RARELY = 0.3, 0.05
 
 
-@dataclass(frozen=True, slots=True)
-class Need:
+class Need(Struct, frozen=True):
     always: float  # the chance that most runs need it
     rarely: float  # the chance that hardly any does
     kind: str
@@ -47,5 +49,9 @@ class Classifier:
 
 
 @cache
-def shipped_classifier() -> Classifier:
+def _shipped_classifier() -> Classifier:
     return Classifier(shipped("body"))
+
+
+def classify(skill: Skill, sections: list[Section]) -> list[Need]:
+    return _shipped_classifier()(gather(skill, sections, original_description(skill) or ""))

@@ -1,10 +1,9 @@
 """A move as edits: its sections go, around whatever stays, and a pointer takes their place."""
 
 from skillreducer.body.planning import Move
-from skillreducer.body.sections import UNTITLED, Section, run_lines
+from skillreducer.body.sections import UNTITLED, Section, run_lines, run_text
 from skillreducer.body.staying import Staying
 from skillreducer.skill.edits import Edit, Span
-from skillreducer.skill.markdown import Document
 from skillreducer.skill.skill import Skill
 
 
@@ -24,14 +23,14 @@ def cut(
     shown = {first} if titled else set()
 
     def heading(index: int) -> str:
-        return document.text(*run_lines(document, sections[index].blocks[:1])).rstrip("\r\n")
+        return run_text(document, sections[index].blocks[:1]).rstrip("\n")
 
     def flush() -> None:
         while pending and document.blocks[pending[-1]].kind == "rule":
             pending.pop()  # it divides what stays
         if pending:
             span = Span(skill.file_name, *run_lines(document, range(pending[0], pending[-1] + 1)))
-            edits.append(Edit(span, to=path, stub=_spaced(document, span, "\n\n".join(stub))))
+            edits.append(Edit(span, to=path, stub="\n\n".join(stub)))
             pending.clear()
             stub.clear()
 
@@ -55,13 +54,3 @@ def _lineage(sections: list[Section], index: int | None, move: Move) -> list[int
     if index is None or index not in move.sections:
         return []
     return [*_lineage(sections, sections[index].parent, move), index]
-
-
-def _spaced(document: Document, span: Span, stub: str) -> str:
-    """The stub, kept from running into a neighbour that has no blank line between."""
-    lines = document.lines
-    before = span.start > document.body_start and bool(lines[span.start - 1].strip())
-    after = span.end < len(lines) and bool(lines[span.end].strip())
-    if not stub:
-        return "\n" if before and after else ""
-    return "\n" * (before and not stub.startswith("#")) + stub + "\n" + "\n" * after

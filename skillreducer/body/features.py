@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
 from math import log1p
 
 import numpy as np
+from msgspec import Struct
 
 from skillreducer.body.sections import UNTITLED, Section
 from skillreducer.description.terms import STOP_WORDS, word_set, words
@@ -24,8 +24,7 @@ _PROSE_FENCES = frozenset({"", "markdown", "md", "text", "txt"})
 _SHELL_FENCES = frozenset({"bash", "sh", "shell", "console", "powershell"})
 
 
-@dataclass
-class Evidence:
+class Evidence(Struct):
     bags: dict[str, list[set[str]]]
     shape: Floats
     parents: list[int]  # a root is its own parent
@@ -39,8 +38,10 @@ def gather(skill: Skill, sections: list[Section], description: str) -> Evidence:
     ancestors: list[set[str]] = []
     for section in sections:
         parent = section.parent
-        top = parent is None or sections[parent].level == 1
-        ancestors.append({"^"} if top or parent is None else (titles[parent] | ancestors[parent]) - {"^"})
+        if parent is None or sections[parent].level == 1:
+            ancestors.append({"^"})
+        else:
+            ancestors.append((titles[parent] | ancestors[parent]) - {"^"})
     openings = [word_set(section.text.partition("\n")[2].lstrip()[:90]) for section in sections]
     bags = dict(zip(BAGS, (titles, ancestors, openings, texts), strict=True))
     tokens = np.array([section.tokens for section in sections], float)

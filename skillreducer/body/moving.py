@@ -2,45 +2,43 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
-from skillreducer.body.classifier import Need, shipped_classifier
+from msgspec import Struct
+
+from skillreducer.body.classifier import Need, classify
 from skillreducer.body.cutting import cut
-from skillreducer.body.features import gather
 from skillreducer.body.phrases import language_of
 from skillreducer.body.planning import Caution, Move, plan
 from skillreducer.body.pointers import Signpost, signpost, topic
-from skillreducer.body.sections import Section, run_lines, split_sections
+from skillreducer.body.sections import Section, run_lines, run_text, split_sections
 from skillreducer.body.staying import Staying, assess
 from skillreducer.engine import Decision, Job, Proposal
 from skillreducer.options import MIN_BODY_SAVING
 from skillreducer.skill.candidate import build
 from skillreducer.skill.edits import Edit
 from skillreducer.skill.naming import Namer
-from skillreducer.skill.record import original_description
 from skillreducer.skill.tokens import count
 
 # Tried in turn while a budget is exceeded. Guarded text and likely core stay even at the last.
-_UNDER_BUDGET = (Caution(loss=2.5, risk=300), Caution(doubt=0.5, loss=0, risk=0))
+UNDER_BUDGET = (Caution(loss=2.5, risk=300), Caution(doubt=0.5, loss=0, risk=0))
 
 
-@dataclass
-class Split:
+class Split(Struct):
     """One way to divide a body between SKILL.md and new files."""
 
     staying: list[Staying]
-    edits: list[Edit] = field(default_factory=list)
-    destinations: dict[int, str] = field(default_factory=dict)  # by section
-    read_chances: dict[str, float] = field(default_factory=dict)
+    edits: list[Edit] = []
+    destinations: dict[int, str] = {}  # by section
+    read_chances: dict[str, float] = {}
 
 
 def move_supplements(job: Job, proposal: Proposal) -> None:
     sections = split_sections(job.skill.document, job.options.tokenizer)
     if not sections:
         return
-    needs = shipped_classifier()(gather(job.skill, sections, original_description(job.skill) or ""))
+    needs = classify(job.skill, sections)
     split = divide(job, sections, needs, Caution())
-    for caution in _UNDER_BUDGET if job.options.budget.limits() else ():
+    for caution in UNDER_BUDGET if job.options.budget.limits() else ():
         result = build(job.skill, proposal.description, split.edits).skill
         exceeded = job.options.budget.exceeded(result, job.options.tokenizer)
         if any(not limit.startswith("description") for limit in exceeded):
@@ -65,7 +63,7 @@ def divide(job: Job, sections: list[Section], needs: list[Need], caution: Cautio
         )
         split.destinations |= dict.fromkeys(move.sections, path)
         split.read_chances[path] = 1 - (1 - split.read_chances.get(path, 0)) * (1 - move.read_chance)
-    stubs = count("".join(edit.stub for edit in split.edits).replace("\r\n", "\n"), job.options.tokenizer)
+    stubs = count("".join(f"{edit.stub}\n" for edit in split.edits if edit.stub), job.options.tokenizer)
     return split if sum(move.tokens for move in signs) - stubs >= MIN_BODY_SAVING else Split(staying)
 
 
@@ -90,7 +88,7 @@ def _decisions(job: Job, sections: list[Section], needs: list[Need], split: Spli
             reason = f"{need.kind}, needed in about {need.share:.0%} of runs: to {path}"
             for run, why in staying.runs.items():
                 start, end = run_lines(document, run)
-                text = document.text(start, end).replace("\r\n", "\n")
+                text = run_text(document, run)
                 tokens = count(text, job.options.tokenizer)
                 left.append(Decision(text[:60].strip(), "kept", why, tokens, (start + 1, end), "rule", 1.0))
         else:

@@ -1,13 +1,13 @@
 """The wording of pointers in each language, and which language a skill is written in."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skillreducer.description.terms import word_set
 
 
-@dataclass(frozen=True)
-class Phrases:
+class Phrases(Struct, frozen=True):
     separator: str
     task: str
     trouble: str

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import erfc, sqrt
+
+from msgspec import Struct
 
 from skillreducer.body.classifier import RARELY, SOMETIMES, Need
 from skillreducer.body.sections import UNTITLED, Section
@@ -25,8 +26,7 @@ _STEP = re.compile(r"\W*(?:(?:step|phase|stage|步骤|阶段|ステップ) ?\d|�
 _OPTIONAL = re.compile(r"optional|\bif\b|\bonly\b|可选|任意", re.I)
 
 
-@dataclass(frozen=True)
-class Caution:
+class Caution(Struct, frozen=True):
     """Chosen by cross-validation over training authors (scripts/train.py --validate)."""
 
     doubt: float = 0.45  # a section likelier than this to be core never moves
@@ -34,8 +34,7 @@ class Caution:
     risk: float = 1000  # what it costs to leave a skill with less than LEAST_RECALL of its core
 
 
-@dataclass(frozen=True)
-class Move:
+class Move(Struct, frozen=True):
     sections: range
     tokens: int  # those that leave SKILL.md
     read_chance: float

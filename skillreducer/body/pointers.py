@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skillreducer.body.classifier import Need
 from skillreducer.body.phrases import PHRASES
@@ -53,8 +54,7 @@ _LABEL = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Signpost:
+class Signpost(Struct, frozen=True):
     """What a pointer says of some moved sections."""
 
     role: str  # which of the Phrases fits

@@ -1,6 +1,8 @@
 """A body as a tree of sections: the units that are classified and moved."""
 
-from dataclasses import dataclass, field
+from itertools import pairwise
+
+from msgspec import Struct
 
 from skillreducer.skill.markdown import Document
 from skillreducer.skill.structure import ties
@@ -10,15 +12,14 @@ from skillreducer.skill.tokens import Tokenizer, count
 UNTITLED = 7  # the level of text before the first heading, or after a horizontal rule
 
 
-@dataclass(slots=True)
-class Section:
+class Section(Struct):
     """A heading and the blocks up to the next one."""
 
     title: str
     level: int
     parent: int | None
     # Runs of block indexes that stay or move together: a lead-in with what it introduces, a tag pair.
-    runs: list[range] = field(default_factory=list)
+    runs: list[range] = []
     start: int = 0
     end: int = 0
     text: str = ""
@@ -31,6 +32,11 @@ class Section:
 
 def run_lines(document: Document, run: range) -> tuple[int, int]:
     return document.blocks[run[0]].start, document.blocks[run[-1]].end
+
+
+def run_text(document: Document, run: range) -> str:
+    """With LF line endings, so that no count or score depends on how the file was saved."""
+    return with_ending(document.text(*run_lines(document, run)), "\n")
 
 
 def split_sections(document: Document, tokenizer: Tokenizer) -> list[Section]:
@@ -54,7 +60,7 @@ def split_sections(document: Document, tokenizer: Tokenizer) -> list[Section]:
         sections[-1].runs.append(range(index, index + 1))
     for section in sections:
         section.start, section.end = run_lines(document, section.blocks)
-        section.text = with_ending(document.text(section.start, section.end), "\n")
+        section.text = run_text(document, section.blocks)
         section.tokens = count(section.text, tokenizer)
     return sections
 
@@ -65,8 +71,7 @@ def _tied_to_previous(document: Document) -> set[int]:
     for tie in sorted(ties(document), key=lambda tie: tie.first):
         tied.update(range(max(tie.first, reach) + 1, tie.last + 1))
         reach = max(reach, tie.last)
-    for index, block in enumerate(document.blocks[1:], 1):
-        before = document.blocks[index - 1]
+    for index, (before, block) in enumerate(pairwise(document.blocks), 1):
         if block.kind in ("heading", "rule") or before.kind in ("heading", "rule"):
             continue
         last = document.lines[before.end - 1].strip()

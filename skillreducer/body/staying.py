@@ -1,10 +1,11 @@
 """What of each section has to stay in SKILL.md, and why."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 from skillreducer.body.classifier import Need
-from skillreducer.body.guards import Guards, is_binding_heading
-from skillreducer.body.sections import UNTITLED, Section, run_lines
+from skillreducer.body.guards import Guards
+from skillreducer.body.rules import is_binding_heading
+from skillreducer.body.sections import UNTITLED, Section, run_text
 from skillreducer.engine import Job
 from skillreducer.skill.markdown import Document
 from skillreducer.skill.record import block_mark
@@ -16,10 +17,9 @@ _BARE_HEADING_DOUBT = 0.9
 _REPEATED_HEADING = 5
 
 
-@dataclass
-class Staying:
+class Staying(Struct):
     whole: str | None = None  # the reason, if none of the section can move
-    runs: dict[range, str] = field(default_factory=dict)  # else the blocks to leave behind, with reasons
+    runs: dict[range, str] = {}  # else the blocks to leave behind, with reasons
     free: int | None = None  # and the tokens that can go
 
 
@@ -55,6 +55,6 @@ def _around_guards(document: Document, section: Section, guards: Guards) -> Stay
         return Staying(free=section.tokens)
     if section.runs[0] in runs and section.level != UNTITLED:
         return Staying(runs[section.runs[0]])
-    left = sum(len(document.text(*run_lines(document, run)).replace("\r\n", "\n")) for run in runs)
+    left = sum(len(run_text(document, run)) for run in runs)
     free = round(section.tokens * (1 - left / len(section.text))) - _REPEATED_HEADING
     return Staying(None, runs, max(0, free))

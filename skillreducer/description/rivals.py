@@ -1,7 +1,7 @@
 """Each skill's nearest siblings, found in time that grows only with the number of skills."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import sqrt
 from pathlib import Path
 
@@ -42,19 +42,27 @@ class RivalIndex:
         )[:most]
 
 
+class Siblings:
+    """Skills installed side by side, each under a key. Copies count once, and are not their own rivals."""
+
+    def __init__(self, listings: Mapping[str, Listing]) -> None:
+        distinct = {listing: index for index, listing in enumerate(dict.fromkeys(listings.values()))}
+        self._places = {key: distinct[listing] for key, listing in listings.items()}
+        self._index = RivalIndex(list(distinct))
+
+    def rivals(self, key: str) -> tuple[Listing, ...]:
+        nearest = self._index.nearest(self._places[key]) if key in self._places else []
+        return tuple(self._index.listings[other] for other in nearest)
+
+
 class Neighbourhoods:
     """Rivals for skills on disk. Each folder of skills is read once."""
 
     def __init__(self) -> None:
-        self._folders: dict[Path, tuple[dict[str, int], RivalIndex]] = {}
+        self._folders: dict[Path, Siblings] = {}
 
     def rivals(self, file: Path) -> tuple[Listing, ...]:
         folder = file.parent.parent
         if folder not in self._folders:
-            listings = original_listings(folder)
-            distinct = {listing: index for index, listing in enumerate(dict.fromkeys(listings.values()))}
-            places = {name: distinct[listing] for name, listing in listings.items()}
-            self._folders[folder] = places, RivalIndex(list(distinct))
-        places, index = self._folders[folder]
-        place = places.get(file.parent.name)
-        return () if place is None else tuple(index.listings[other] for other in index.nearest(place))
+            self._folders[folder] = Siblings(original_listings(folder))
+        return self._folders[folder].rivals(file.parent.name)

@@ -1,9 +1,9 @@
 """The local router: a cheap, sensitive stand-in for an agent choosing from a listing."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from skillreducer.description.cues import EXCLUSION, SENTENCE_END
 from skillreducer.description.terms import mass, terms
@@ -14,8 +14,7 @@ _USUAL_TERMS = 30
 _LENGTH_EFFECT = 0.1
 
 
-@dataclass(frozen=True, slots=True)
-class Profile:
+class Profile(Struct, frozen=True):
     """What a listing attracts, and what it says it is not for."""
 
     wanted: frozenset[str]
@@ -29,7 +28,7 @@ class Profile:
 @lru_cache(maxsize=20_000)
 def profile(listing: Listing) -> Profile:
     wanted, unwanted = [listing.name], []
-    for sentence in re.split(SENTENCE_END, listing.description):
+    for sentence in SENTENCE_END.split(listing.description):
         exclusion = EXCLUSION.search(sentence)
         at = exclusion.start() if exclusion else len(sentence)
         wanted.append(sentence[:at])

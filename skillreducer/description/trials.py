@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skillreducer.description.router import Profile, profile
 from skillreducer.description.terms import terms
@@ -20,15 +21,13 @@ _NEGATED = re.compile(r"\bnot\b|n['’]t\b|不", re.I)
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(.*)")
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Struct, frozen=True):
     text: str
     should_trigger: bool = True
     share: float = 0.0  # how much of its lead over the name alone must remain; 0 asks only for a win
 
 
-@dataclass(frozen=True, slots=True)
-class _Trial:
+class _Trial(Struct, frozen=True):
     request: Request
     terms: frozenset[str]
     bar: float  # the score to beat, or for a near miss to stay under

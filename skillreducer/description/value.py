@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from functools import cache
 from math import log1p
 
 import numpy as np
+from msgspec import Struct
 
 from skillreducer.description.clauses import Clauses
 from skillreducer.description.terms import mass, terms, weights, words
@@ -17,8 +17,7 @@ _KINDS = ("sentence", "aside", "tail", "item")
 _IDENTIFIER = re.compile(r"(?<=\w )[A-Z]|[a-z][A-Z]|[A-Z]{2}|\w[._/]\w|\d")
 
 
-@dataclass
-class Evidence:
+class Evidence(Struct):
     texts: list[str]  # each part's own text
     terms: list[frozenset[str]]
     bags: list[set[str]]

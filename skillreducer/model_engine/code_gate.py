@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 
-from skillreducer.body.guards import states_rule
+from skillreducer.body.rules import states_rule
 from skillreducer.model_engine.fences import has_label, pieces
 from skillreducer.model_engine.literals import holds, invented, required
 from skillreducer.model_engine.plan import Plan

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from skillreducer.body.guards import states_rule
+from skillreducer.body.rules import states_rule
 from skillreducer.model_engine.fences import Piece, pieces
 
 _VALUE = re.compile(

@@ -1,7 +1,8 @@
 """Turning proposed changes into a checked skill, in memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skillreducer.skill.checks import CheckFailed, check_edits, check_front_matter
 from skillreducer.skill.edits import Draft, Edit, Span
@@ -14,8 +15,7 @@ from skillreducer.skill.steps import Step
 from skillreducer.skill.text import is_mixed, line_ending, with_ending
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(Struct, frozen=True):
     skill: Skill
     changes: dict[str, bytes]
     steps: list[Step]

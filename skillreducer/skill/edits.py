@@ -1,19 +1,20 @@
 """Edits as engines propose them, and the draft that applies them while logging how to undo each."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import groupby, repeat
+
+from msgspec import Struct
 
 from skillreducer.errors import SkillError
 from skillreducer.skill.files import Files
+from skillreducer.skill.markdown import Document, parse
 from skillreducer.skill.steps import Effort, Place, Step, place_of
 from skillreducer.skill.text import bare, decode, is_mixed, line_ending, split_lines, with_ending
 
 Origin = tuple[str, int] | None  # the file and line that a line came from
 
 
-@dataclass(frozen=True, order=True)
-class Span:
+class Span(Struct, frozen=True, order=True):
     """Whole lines of one file, counted from 0, the end excluded."""
 
     file: str
@@ -21,8 +22,7 @@ class Span:
     end: int
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(Struct, frozen=True):
     """Reword a span, move it to a new file, or both."""
 
     span: Span
@@ -32,14 +32,11 @@ class Edit:
 
 
 def _set_apart(stub: str, lines: list[str], start: int, end: int) -> str:
-    """Without a gap, a pointer would join the paragraph before it, or turn a `---` into its underline."""
-    own = bare(split_lines(stub))
-    if not any(own):
-        return stub
-    above, below = (lines[at].strip() if 0 <= at < len(lines) else "" for at in (start - 1, end))
-    joins_above = above and own[0] and not above.startswith(("#", "---", "===")) and stub[0] != "#"
-    joins_below = below and own[-1]
-    return "\n" * bool(joins_above) + (stub.removesuffix("\n") + "\n\n" if joins_below else stub)
+    """Without a gap, text would join the paragraph before it, or turn a `---` into its underline."""
+    above, below = (0 <= at < len(lines) and not lines[at].isspace() for at in (start - 1, end))
+    if not stub.strip():
+        return "\n" * (above and below)
+    return "\n" * (above and not stub.startswith("#")) + stub.strip("\r\n") + "\n" + "\n" * below
 
 
 class Draft:
@@ -51,6 +48,7 @@ class Draft:
         self.origins: dict[str, list[Origin]] = {}
         self.steps: list[Step] = []
         self.sources: dict[str, str] = {}  # each new file, and the file that it was cut from
+        self._originals: dict[str, Document] = {}
         self._bare: dict[str, list[str]] = {}
         self._endings: dict[str, str] = {}
         self._mixed: set[str] = set()
@@ -71,6 +69,12 @@ class Draft:
 
     def text(self, file: str) -> str:
         return "".join(self.open(file))
+
+    def original(self, file: str) -> Document:
+        """A file as it was before any edit."""
+        if file not in self._originals:
+            self._originals[file] = parse(decode(file, self.files[file]))
+        return self._originals[file]
 
     def apply(self, edits: Iterable[Edit]) -> None:
         """Apply edits whose spans all refer to the files as they are now."""

@@ -4,10 +4,10 @@ import json
 import re
 import textwrap
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import lru_cache
 
 import yaml
+from msgspec import Struct
 
 from skillreducer.errors import SkillError
 from skillreducer.skill.text import line_ending, with_ending
@@ -20,13 +20,13 @@ _CLOSING = re.compile(r"^---[ \t]*\r?(?:\n|\Z)", re.M)
 _KEY = r"""^["']?([A-Za-z_][\w.-]*)["']?[ \t]*:(?=\s|\Z)"""
 _FIRST_KEY = re.compile(r"(?:[ \t]*(?:#.*|\r)?\n)*[ \t]*[\"']?[\w.-]+[\"']?[ \t]*:")
 _LOOSE_FIELD = re.compile(_KEY + r"(.*(?:\n(?:[ \t]*\r?\n)*(?:[ \t]+\S|- ).*)*)", re.M)
+_NEXT_FIELD = re.compile(rf"\s*(?:\Z|#|{_KEY})", re.M)
 _UNPRINTABLE = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _TRAILING_SPACE = re.compile(r"(?<![ \t])[ \t]+(?=\r?$)", re.M)
 _BLOCK_HEADER = re.compile(r"([ \t]*[|>][-+0-9]*[^\n]*\n)(?:[ \t]*\r?\n)*([ \t]*)")
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(Struct, frozen=True):
     """A top-level value. Lists and maps are kept as their source text."""
 
     value: str
@@ -35,10 +35,9 @@ class Field:
     editable: bool  # a scalar that nothing else refers to
 
 
-@dataclass(frozen=True)
-class FrontMatter:
+class FrontMatter(Struct, frozen=True):
     end: int = 0  # where the body starts; 0 when there is no front matter
-    fields: dict[str, Field] = field(default_factory=dict)
+    fields: dict[str, Field] = {}
     problem: str | None = None  # why strict YAML rejects it
 
     def get(self, key: str) -> str:
@@ -113,7 +112,7 @@ def _loose_fields(source: str, offset: int) -> dict[str, Field]:
         key, raw = match[1], match[2].rstrip()
         start = offset + match.start(2)
         # Unindented text after a value may belong to it; where the value ends is then a guess.
-        delimited = re.compile(r"\s*(?:\Z|#|" + _KEY + ")", re.M).match(source, match.end())
+        delimited = _NEXT_FIELD.match(source, match.end())
         fields[key] = Field(scalar_value(raw), start, start + len(raw), bool(delimited) and key not in fields)
     return fields
 

@@ -1,5 +1,6 @@
 """What a harness shows of a skill before it is loaded."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,15 +17,16 @@ class Listing(Struct, frozen=True):
     name: str
     description: str
 
+    @classmethod
+    def of(cls, name: str, description: str | None) -> "Listing":
+        return cls(name, (description or "")[:MAX_DESCRIPTION_CHARACTERS])
+
 
 def original_listings(folder: Path) -> dict[str, Listing]:
     """The readable skills installed in a folder, by folder name, as they were before compression."""
     listings = {}
     for file in installed_in(folder):
-        try:
+        with suppress(SkillError):
             skill = read_skill(file)
-            description = (original_description(skill) or "")[:MAX_DESCRIPTION_CHARACTERS]
-        except SkillError:
-            continue
-        listings[file.parent.name] = Listing(skill.name, description)
+            listings[file.parent.name] = Listing.of(skill.name, original_description(skill))
     return listings

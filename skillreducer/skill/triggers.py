@@ -1,10 +1,10 @@
 """The trigger evals that an author keeps with a skill."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from skillreducer.errors import SkillError
 from skillreducer.skill.files import Files
@@ -16,8 +16,7 @@ MAX_TRIGGERS = 200
 _LIKELY_FILE = re.compile(r"(?:^|/)evals?/.*\.json$|(?:trigger|eval|quer)[^/]*\.json$", re.I)
 
 
-@dataclass(frozen=True)
-class Trigger:
+class Trigger(Struct, frozen=True):
     query: str
     should_trigger: bool
 

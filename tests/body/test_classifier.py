@@ -2,8 +2,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skillreducer.body.classifier import shipped_classifier
-from skillreducer.body.features import gather
+from skillreducer.body.classifier import classify
 from skillreducer.body.sections import split_sections
 from skillreducer.learned import QUANTUM, Forest, WordScores
 from skillreducer.skill.skill import Skill
@@ -11,22 +10,22 @@ from skillreducer.skill.skill import Skill
 CASE = Path(__file__).parents[1] / "cases/lowercase-filename/skills/expense-review/skill.md"
 
 
-def classify(content):
+def needs_of(content):
     skill = Skill("SKILL.md", {"SKILL.md": content})
     sections = split_sections(skill.document, "cl100k_base")
-    needs = shipped_classifier()(gather(skill, sections, skill.description))
+    needs = classify(skill, sections)
     return {section.title: need for section, need in zip(sections, needs, strict=True)}
 
 
 def test_the_shipped_model_tells_core_from_supplement():
-    needs = classify(CASE.read_bytes())
+    needs = needs_of(CASE.read_bytes())
     assert min(needs["Rules"].always, needs["Workflow"].always) > 0.8
     assert max(needs["The receipt has faded"].always, needs["Further reading"].always) < 0.3
 
 
 def test_line_endings_and_a_byte_order_mark_change_no_score():
     content = CASE.read_bytes()
-    assert classify(b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n")) == classify(content)
+    assert needs_of(b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n")) == needs_of(content)
 
 
 def test_a_forest_follows_each_tree_to_its_leaf():
