@@ -22,10 +22,10 @@ from skillreducer.audit.results import Audit, Distribution, Fit, Kind, Row
 from skillreducer.audit.savings import Sample, estimate
 from skillreducer.audit.survey import Survey, lost_survey, survey
 from skillreducer.dumps.entry import Entry
-from skillreducer.dumps.journal import Journal
 from skillreducer.dumps.reading import read_entries
 from skillreducer.execution import Executor, Processes
 from skillreducer.harnesses import HARNESSES
+from skillreducer.journal import Journal
 from skillreducer.skill.find import Paths, as_paths
 from skillreducer.skill.tokens import DEFAULT_TOKENIZER, Tokenizer, count
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from skillreducer.builtin import BuiltInEngine
 from skillreducer.description.rivals import RivalIndex
 from skillreducer.dumps.entry import Entry
-from skillreducer.dumps.journal import Journal
 from skillreducer.dumps.reading import is_dump, read_entries
 from skillreducer.dumps.unpacking import placed, unpack
 from skillreducer.engine import BUILT_IN, Engine
 from skillreducer.errors import SkillError, UsageError, Waiting
 from skillreducer.execution import DIED, Executor, Processes
+from skillreducer.journal import Journal
 from skillreducer.options import Options
 from skillreducer.pipeline import reduce_skill
 from skillreducer.results import Report, Result
