@@ -7,6 +7,7 @@ from pathlib import Path
 from skillreducer.agent.loader import visible_files
 from skillreducer.agent.quoting import digest
 from skillreducer.errors import SkillError
+from skillreducer.skill.files import is_skill_file
 from skillreducer.skill.skill import Skill
 
 
@@ -17,7 +18,7 @@ def installed(skills: Iterable[Skill]) -> dict[str, bytes]:
         folder = skill.name if re.fullmatch(r"\w[\w-]{0,63}", skill.name) else digest(skill.name)
         files[f"{folder}/SKILL.md"] = skill.files[skill.file_name]
         for path in visible_files(skill):
-            if path.rpartition("/")[2].lower() != "skill.md":
+            if not is_skill_file(path):
                 files[f"{folder}/{path}"] = skill.files[path]
     return files
 

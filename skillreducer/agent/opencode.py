@@ -97,8 +97,8 @@ class OpenCode:
         errors = [event.error for event in events if event.type == "error"]
         if errors or done.returncode or not events:
             detail = str(errors[0]) if errors else done.stderr.decode(errors="replace").strip()
-            hidden = detail.replace(self._endpoint.key, "***") if self._endpoint.key else detail
-            raise HarnessError(f"OpenCode failed: {hidden[:300] or 'it printed nothing'}")
+            detail = self._endpoint.without_key(detail)[:300] or "it printed nothing"
+            raise HarnessError(f"OpenCode failed: {detail}")
         run = HarnessRun()
         for part in (event.part for event in events if event.part.state.status == "completed"):
             if part.tool == "skill":
@@ -116,7 +116,7 @@ class OpenCode:
             if endpoint.official and endpoint.api == "openai"
             else _PACKAGES[endpoint.api],
             "options": {
-                "baseURL": endpoint.url + ("/v1" if endpoint.api == "anthropic" else ""),
+                "baseURL": endpoint.base_url + ("/v1" if endpoint.api == "anthropic" else ""),
                 "apiKey": endpoint.key or "none",
                 # Its Anthropic client sends only x-api-key, which a compatible server may not take.
                 "headers": {"authorization": f"Bearer {endpoint.key}"} if custom_key else {},

@@ -1,6 +1,7 @@
 """The options and messages that `compress` and `evaluate` share. Cheap to import."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import wraps
@@ -118,15 +119,23 @@ def open_models(specs: Sequence[str], options: ModelOptions) -> list["Model"]:
 
 
 def print_estimate(model: "Model", input_tokens: int, output_tokens: int) -> None:
-    from skillreducer.models.model import estimate_line
+    from skillreducer.models.prices import estimated_dollars
 
-    warn(estimate_line(model, input_tokens, output_tokens))
+    cost = "price unknown"
+    if model.price:
+        cost = f"about {_shown(estimated_dollars(model.price, input_tokens, output_tokens))}"
+    warn(
+        f"Estimate for {model.spec}: {input_tokens:,} input and {output_tokens:,} output tokens, "
+        f"{cost}; cached answers are free."
+    )
+
+
+def _shown(dollars: float) -> str:
+    return f"${dollars:,.2f}" if dollars >= 0.1 or not dollars else f"${dollars:.4f}"
 
 
 def print_usage(models: Sequence["Model"]) -> None:
     """Say on stderr what this run spent."""
-    from skillreducer.models.model import format_dollars
-
     for model in models:
         total = model.usage.total
         if not total.calls:
@@ -134,7 +143,7 @@ def print_usage(models: Sequence["Model"]) -> None:
                 warn(f"{model.spec}: no calls, {counted(total.cached_calls, 'stored answer')} used")
             continue
         for name, tally in [(model.spec, total), *((f"  {p}", t) for p, t in model.usage.by_purpose.items())]:
-            cost = "" if tally.dollars is None else f", {format_dollars(tally.dollars)}"
+            cost = "" if tally.dollars is None else f", {_shown(tally.dollars)}"
             warn(
                 f"{name}: {counted(tally.calls, 'call')} and {tally.cached_calls:,} cached, "
                 f"{tally.input_tokens:,} input and {tally.output_tokens:,} output tokens{cost}"
@@ -146,8 +155,7 @@ def print_pending(models: Sequence["Model"]) -> bool:
     waiting = sorted({request for model in models for request in model.pending})
     for rejection in sorted({rejection for model in models for rejection in model.rejected}):
         warn(f"rejected {rejection}")
-    for folder in dict.fromkeys(request.parent for request in waiting):
-        number = sum(request.parent == folder for request in waiting)
+    for folder, number in Counter(request.parent for request in waiting).items():
         warn(
             f"{counted(number, 'question')} {'waits' if number == 1 else 'wait'} in {folder}. "
             "Each file says where its answer goes; then run the same command again."

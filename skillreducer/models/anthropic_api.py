@@ -5,8 +5,9 @@ from dataclasses import replace
 import anthropic
 
 from skillreducer.models.endpoint import Endpoint
-from skillreducer.models.http import Fallbacks, client_settings, explained_failures
-from skillreducer.models.prompt import instructions_with_format
+from skillreducer.models.failures import explained_failures
+from skillreducer.models.http import Fallbacks, client_settings
+from skillreducer.models.prompt import instructions_with_format, sendable
 from skillreducer.models.seam import Question, Reply, TransientError
 from skillreducer.models.shapes import Schema, strict_schema
 
@@ -45,7 +46,7 @@ class AnthropicProvider:
                 message = stream.get_final_message()
             read = message.usage.cache_read_input_tokens or 0
             written = message.usage.cache_creation_input_tokens or 0
-            text = "".join(block.text for block in message.content if block.type == "text")
+            text = sendable("".join(block.text for block in message.content if block.type == "text"))
             reply = Reply(
                 text, message.usage.input_tokens + read + written, message.usage.output_tokens, read, written
             )

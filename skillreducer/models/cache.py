@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from secrets import token_hex
 
 import msgspec
 
@@ -22,10 +23,13 @@ def storing_in(folder: Path) -> Iterator[None]:
 
 def write_whole(path: Path, content: bytes) -> None:
     """Another run or an answerer may be reading, so the file appears whole or not at all."""
-    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as folder:
-        draft = Path(folder, "draft")
+    draft = path.with_name(f".{token_hex(8)}.tmp")
+    try:
         draft.write_bytes(content)
         draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
 
 
 class Entry(msgspec.Struct):

@@ -1,9 +1,10 @@
 """Calls to a provider, with the cache, retries, concurrency limit and spending cap around them."""
 
 import random
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from threading import BoundedSemaphore
+from threading import BoundedSemaphore, Lock
 from typing import TypeVar
 
 import tenacity
@@ -32,7 +33,7 @@ class Caller:
     def __init__(
         self,
         spec: str,
-        provider: Provider,
+        connect: Callable[[], Provider],
         cache: Cache,
         spending: Spending,
         price: Price | None,
@@ -40,7 +41,9 @@ class Caller:
     ) -> None:
         self.usage = Usage()
         self._spec = spec
-        self._provider = provider
+        self._connect = connect
+        self._provider: Provider | None = None
+        self._connecting = Lock()
         self._cache = cache
         self._spending = spending
         self._price = price
@@ -119,7 +122,7 @@ class Caller:
             if self._fatal:
                 raise self._fatal
             try:
-                reply = self._provider.generate(question, schema)
+                reply = self._connected().generate(question, schema)
             except UsageError as error:
                 self._fatal = error
                 raise
@@ -130,6 +133,12 @@ class Caller:
             reservation.charge = self._tally(reply)
             self.usage.add(question.purpose, reservation.charge)
             return reply
+
+    def _connected(self) -> Provider:
+        # Not before the first call: an SDK takes longer to import than a rerun from the cache to finish.
+        with self._connecting:
+            self._provider = self._provider or self._connect()
+            return self._provider
 
     def _tally(self, reply: Reply) -> Tally:
         return Tally.of(reply, self._price(reply) if self._price else None)

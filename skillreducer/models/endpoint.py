@@ -28,6 +28,18 @@ class Endpoint:
         return urlsplit(self.url).netloc.lower()
 
     @property
+    def local(self) -> bool:
+        return urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1")
+
+    @property
+    def base_url(self) -> str:
+        """As its SDK takes it. Anthropic's adds /v1 itself, which users often give too."""
+        return self.url.removesuffix("/v1") if self.api == "anthropic" else self.url
+
+    def without_key(self, text: str) -> str:
+        return text.replace(self.key, "[key]") if self.key else text
+
+    @property
     def spec(self) -> str:
         return f"{self.api}:{self.model}" + ("" if self.official else f"@{self.url}")
 

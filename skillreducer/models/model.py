@@ -1,6 +1,8 @@
 """Opening a model from its SPEC."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import TypeVar
@@ -14,17 +16,18 @@ from skillreducer.models.concurrency import DEFAULT_CONCURRENCY, stop_if_abandon
 from skillreducer.models.endpoint import Endpoint, find_endpoint
 from skillreducer.models.exchange import Exchange
 from skillreducer.models.prices import Price, listed_price
-from skillreducer.models.seam import Provider, Question, Reply
+from skillreducer.models.prompt import sendable
+from skillreducer.models.seam import Provider, Question
 from skillreducer.models.spending import Spending
-from skillreducer.models.usage import Metered, Tally
+from skillreducer.models.usage import Tally
 
-__all__ = ["Metered", "Model", "Spending", "estimate_line", "open_model"]
+__all__ = ["Model", "Spending", "open_model"]
 
 T = TypeVar("T")
 
 
 class Model:
-    """An Asker that threads can share. `usage` counts what this run spent; see Metered for one skill."""
+    """An Asker that threads can share. `usage` counts what this run spent."""
 
     def __init__(self, spec: str, source: Caller | Exchange, price: Price | None = None) -> None:
         self.spec = spec
@@ -52,8 +55,7 @@ class Model:
 
     def ask_with_tally(self, question: Question, shape: type[T]) -> tuple[T, Tally]:
         stop_if_abandoned()
-        # Undecodable bytes in a file or its name arrive as lone surrogates, which cannot be sent.
-        question = replace(question, material=question.material.encode(errors="replace").decode())
+        question = replace(question, material=sendable(question.material))
         # Threads with the same question take turns, so that it is paid for once and has one answer.
         with self._lock:
             turn = self._turns.setdefault(question, Lock())
@@ -79,7 +81,8 @@ def open_model(
         )
     if endpoint := find_endpoint(spec):
         spec = endpoint.spec
-        price = price or listed_price(endpoint.model, endpoint.url)
+        if not price and not endpoint.local:
+            price = listed_price(endpoint.model, endpoint.url)
     if spending.max_dollars is not None and price is None:
         raise UsageError(
             f"no price is known for {spec}, so a cap in dollars cannot be kept; "
@@ -87,12 +90,13 @@ def open_model(
         )
     if kind == "exchange":
         return Model(spec, Exchange(Path(target).expanduser()), price)
+    connect: Callable[[], Provider]
     if endpoint:
-        provider, identity = _connect(endpoint), spec
+        identity, connect = spec, partial(_connect, endpoint)
     else:
-        provider = command = CommandProvider(target)
-        identity = command.identity
-    return Model(spec, Caller(identity, provider, Cache(cache_dir), spending, price, concurrency), price)
+        command = CommandProvider(target)
+        identity, connect = command.identity, lambda: command
+    return Model(spec, Caller(identity, connect, Cache(cache_dir), spending, price, concurrency), price)
 
 
 def _connect(endpoint: Endpoint) -> Provider:
@@ -104,21 +108,3 @@ def _connect(endpoint: Endpoint) -> Provider:
     from skillreducer.models.openai_api import OpenAIProvider
 
     return OpenAIProvider(endpoint)
-
-
-def estimate_line(model: Model, input_tokens: int, output_tokens: int) -> str:
-    cost = "price unknown"
-    if price := model.price:
-        # Priced by the thousand: a whole run's tokens in one call would hit the long-prompt rates.
-        dollars = (
-            price(Reply("", 1000, 0)) * input_tokens + price(Reply("", 0, 1000)) * output_tokens
-        ) / 1000
-        cost = f"about {format_dollars(dollars)}"
-    return (
-        f"Estimate for {model.spec}: {input_tokens:,} input and {output_tokens:,} output tokens, "
-        f"{cost}; cached answers are free."
-    )
-
-
-def format_dollars(dollars: float) -> str:
-    return f"${dollars:,.2f}" if dollars >= 0.1 or not dollars else f"${dollars:.4f}"

@@ -7,8 +7,9 @@ import openai
 from openai.types.chat import ChatCompletion
 
 from skillreducer.models.endpoint import Endpoint
-from skillreducer.models.http import Fallbacks, RequestRejected, client_settings, explained_failures
-from skillreducer.models.prompt import counted_reply, digest, instructions_with_format
+from skillreducer.models.failures import RequestRejected, explain_status, explained_failures
+from skillreducer.models.http import Fallbacks, client_settings
+from skillreducer.models.prompt import counted_reply, digest, instructions_with_format, sendable
 from skillreducer.models.seam import Question, Reply, TransientError
 from skillreducer.models.shapes import Schema, strict_schema
 from skillreducer.skill.tokens import count
@@ -57,25 +58,29 @@ class OpenAIProvider:
         return self._send(question, schema, way)
 
     def _read(self, completion: ChatCompletion, question: Question, schema: Schema | None) -> Reply:
+        # OpenRouter has sent its 200 by the time that a provider fails, so the status is in the body.
+        if not completion.choices and isinstance(error := getattr(completion, "error", None), dict):
+            code = error.get("code")
+            failure = explain_status(self._endpoint, code if isinstance(code, int) else 200, error)
+            if isinstance(failure, TransientError):
+                failure.maybe_billed = True
+            raise failure
         choice = completion.choices[0]
-        reply = counted_reply(
-            question, schema, (choice.message.content or "").encode(errors="replace").decode()
-        )
-        usage = completion.usage
+        text, usage = sendable(choice.message.content or ""), completion.usage
         if usage and usage.prompt_tokens:
             details = usage.prompt_tokens_details
             reply = Reply(
-                reply.text,
+                text,
                 usage.prompt_tokens,
                 # Gemini counts thinking in the total alone.
                 max(usage.completion_tokens or 0, (usage.total_tokens or 0) - usage.prompt_tokens),
                 (details and details.cached_tokens) or 0,
                 (details and details.cache_write_tokens) or 0,
             )
-            # Ollama halves a long prompt and says nothing; a check of half a skill would prove nothing.
-            sent = count(question.instructions + question.material, "o200k_base")
-            if SMALLEST_CONTEXT <= usage.prompt_tokens < 0.6 * sent:
+            if _was_cut(question, usage.prompt_tokens):
                 return replace(reply, ending="overflowed")
+        else:
+            reply = counted_reply(question, schema, text)
         if choice.message.refusal or choice.finish_reason == "content_filter":
             return replace(reply, ending="refused")
         if choice.finish_reason == "length":
@@ -83,3 +88,9 @@ class OpenAIProvider:
         if str(choice.finish_reason) in ("error", "abort", "insufficient_system_resource"):
             raise TransientError(f"{self._endpoint.host} broke off its reply", maybe_billed=True)
         return reply
+
+
+def _was_cut(question: Question, received: int) -> bool:
+    """Ollama halves a long prompt and says nothing; a check of half a skill would prove nothing."""
+    sent = question.instructions + question.material
+    return received >= SMALLEST_CONTEXT and received < 0.6 * count(sent, "o200k_base")

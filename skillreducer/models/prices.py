@@ -30,3 +30,8 @@ def listed_price(model: str, url: str) -> Price | None:
         return price if price(Reply("", 1000, 1000)) else None
     except LookupError:
         return None
+
+
+def estimated_dollars(price: Price, input_tokens: int, output_tokens: int) -> float:
+    # Priced by the thousand: a whole run's tokens in one call would hit the long-prompt rates.
+    return (price(Reply("", 1000, 0)) * input_tokens + price(Reply("", 0, 1000)) * output_tokens) / 1000

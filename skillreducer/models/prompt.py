@@ -14,6 +14,11 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
+def sendable(text: str) -> str:
+    """Without lone surrogates, which UTF-8 lacks: from a file's name, or an emoji that a server cut."""
+    return text.encode(errors="replace").decode()
+
+
 def question_key(question: Question, schema: Schema | None) -> str:
     """What an answer depends on. The token limit is left out: only complete answers are kept."""
     return digest(question.purpose, question.label, question.instructions, question.material, schema)

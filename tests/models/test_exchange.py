@@ -7,9 +7,10 @@ import pytest
 
 from skillreducer.errors import Waiting
 from skillreducer.models.concurrency import run_all
-from skillreducer.models.model import Metered, open_model
+from skillreducer.models.model import open_model
 from skillreducer.models.prompt import as_markdown
 from skillreducer.models.seam import ModelError
+from skillreducer.models.usage import Metered
 from tests.models.questions import QUESTION, Verdict
 
 

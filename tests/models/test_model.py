@@ -1,5 +1,7 @@
 """The cache, the cap and the counts."""
 
+import subprocess
+import sys
 import threading
 import time
 from dataclasses import replace
@@ -7,13 +9,14 @@ from functools import partial
 
 import pytest
 
+from skillreducer.commands.model_options import print_estimate
 from skillreducer.errors import UsageError
 from skillreducer.models.concurrency import run_all, run_each
-from skillreducer.models.model import Metered, Spending, estimate_line, open_model
+from skillreducer.models.model import Spending, open_model
 from skillreducer.models.prices import flat_price, listed_price
 from skillreducer.models.seam import ModelError, Reply
 from skillreducer.models.spending import CapReached
-from skillreducer.models.usage import Tally
+from skillreducer.models.usage import Metered, Tally
 from tests.models.questions import QUESTION, YES, Verdict
 from tests.models.servers import DROP, Answer, FakeOpenAI, in_turn
 
@@ -119,8 +122,22 @@ def test_listed_prices_know_the_prompt_cache_and_the_host():
     assert listed_price("no-such-model", "https://api.openai.com/v1") is None
 
 
-def test_estimate(start):
+def test_estimate(start, capsys):
     spec = start(FakeOpenAI, in_turn("ok")).spec
-    priced = estimate_line(open_model(spec, price=flat_price(3, 15)), 1_000_000, 100_000)
-    assert "1,000,000 input and 100,000 output tokens, about $4.50" in priced
-    assert "price unknown" in estimate_line(open_model(spec), 1, 1)
+    print_estimate(open_model(spec, price=flat_price(3, 15)), 1_000_000, 100_000)
+    assert "1,000,000 input and 100,000 output tokens, about $4.50" in capsys.readouterr().err
+    print_estimate(open_model(spec), 1, 1)
+    assert "price unknown" in capsys.readouterr().err
+
+
+def test_a_rerun_from_the_cache_loads_no_sdk(start, tmp_path):
+    spec = start(FakeOpenAI, in_turn("ok")).spec
+    open_model(spec, cache_dir=tmp_path).ask(QUESTION, str)
+    program = (
+        "import sys, pathlib\n"
+        "from skillreducer.models.model import open_model\n"
+        "from skillreducer.models.seam import Question\n"
+        f"print(open_model({spec!r}, cache_dir=pathlib.Path({str(tmp_path)!r})).ask({QUESTION!r}, str))\n"
+        "print({'openai', 'genai_prices'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["ok", "set()"]

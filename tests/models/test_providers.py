@@ -1,6 +1,7 @@
 """Both real SDKs against loopback servers."""
 
 import json
+import os
 import threading
 from dataclasses import replace
 
@@ -86,6 +87,9 @@ def test_one_fault_is_retried(serve, fault):
         (Fault(400, "Please reduce the length of the messages or completion"), "too long", 1),
         (Fault(400, "Your request exceeded model token limit: 8192"), "too long", 1),
         (Fault(413), "too long", 1),
+        (Fault(402, "reason: in_flight_budget_exhausted"), "rate limit", 5),
+        (Fault(403, "Request blocked: prompt injection patterns detected"), "injection", 1),
+        (Fault(403, "Your input was flagged"), "flagged", 1),
         (Fault(429, "insufficient_quota, see /model-studio/error-code#token-limit"), "rate limit", 5),
     ],
     ids=str,
@@ -109,6 +113,9 @@ def test_a_lasting_fault_fails_one_question_with_its_cause(serve, fault, cause, 
         (Fault(400, "Your credit balance is too low"), "cannot pay"),
         (Fault(400, "You have reached your specified API usage limits."), "cannot pay"),
         (Fault(400, raw='{"error": {"code": "Arrearage", "message": "Access denied"}}'), "cannot pay"),
+        (Fault(402), "cannot pay"),
+        (Fault(403, "Budget limit exceeded"), "cannot pay"),
+        (Fault(403), "SKILLREDUCER_API_KEY"),
         (Fault(404, "no such model"), "model's name"),
         (Fault(400, "x/y is not a valid model ID"), "model's name"),
         (Fault(400, "Model Not Exist"), "model's name"),
@@ -263,3 +270,39 @@ def test_a_wrong_spec_is_explained(spec, cause):
 def test_model_names_keep_their_punctuation(name):
     found = endpoint.find_endpoint(f"openai:{name}@http://localhost:1/v1/")
     assert (found.model, found.url) == (name, "http://localhost:1/v1")
+
+
+def test_half_an_emoji_in_a_reply_can_be_stored(serve):
+    server = serve(in_turn("cut \ud83d"))
+    assert [open_model(server.spec).ask(QUESTION, str) for _ in range(2)] == ["cut ?"] * 2
+    assert len(server.calls) == 1
+
+
+def test_an_anthropic_url_may_end_in_v1(start):
+    server = start(FakeAnthropic, in_turn("ok"))
+    assert open_model(f"{server.spec}/v1").ask(QUESTION, str) == "ok"
+
+
+@pytest.mark.parametrize(
+    ("error", "raised", "cause"),
+    [
+        ({"code": 402, "message": "out of credits"}, UsageError, "cannot pay.*out of credits"),
+        ({"code": 400, "message": "over the context length"}, ModelError, "too long"),
+        ({"code": "server_error", "message": "provider fell over"}, ModelError, "provider fell over"),
+    ],
+)
+def test_an_error_in_the_body_of_a_200_is_explained(start, error, raised, cause):
+    server = start(FakeOpenAI, in_turn(Fault(200, raw=json.dumps({"error": error}))))
+    with pytest.raises(raised, match=cause):
+        open_model(server.spec).ask(QUESTION, str)
+
+
+def test_a_proxy_that_cannot_be_used_is_named(serve, monkeypatch):
+    server = serve(in_turn("ok"))
+    monkeypatch.setattr(endpoint.Endpoint, "local", False)
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("ALL_PROXY", server.url.replace("http:", "socks:"))
+    with pytest.raises(UsageError, match="proxy"):
+        open_model(server.spec).ask(QUESTION, str)
+    assert not server.calls
