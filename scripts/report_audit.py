@@ -10,6 +10,8 @@ import json
 import os
 from pathlib import Path
 
+from tables import markdown_table
+
 from skillreducer.audit.plots import plots
 from skillreducer.audit.results import Audit, Estimate
 from skillreducer.audit.run import audit
@@ -19,14 +21,10 @@ REPORTS = Path(__file__).resolve().parent.parent / "reports"
 FIGURES = REPORTS / "marketplace-audit"
 
 
-def table(header: list[str], rows: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
-
-
 def totals(report: Audit) -> str:
     """Without the lists that name other people's skills."""
     return "\n\n".join(
-        f"## {section.title}\n\n{table(section.header, section.rows)}"
+        f"## {section.title}\n\n{markdown_table(section.header, section.rows, section.left)}"
         for section in sections(report)
         if section.header[0] != "skill"
     )
@@ -43,7 +41,7 @@ def beside_the_paper(report: Audit, estimate: Estimate) -> str:
         ["Body cut", f"{estimate.body_cut.value:.1%}", "39%"],
         ["Saving per run", f"{estimate.per_run_saving.value:.1%}", "26.8%, at best"],
     ]
-    return table(["", "This marketplace", "The paper"], rows)
+    return markdown_table(["", "This marketplace", "The paper"], rows)
 
 
 def stored(name: str) -> list[tuple[int, dict]]:
@@ -65,9 +63,8 @@ def speed() -> str:
         for size, each in stored("speed")
         for name, seconds in each["seconds"].items()
     ]
-    return table(
-        ["Skills", "Layout", "Command", "Wall s", "CPU s", "Speed, wall", "Speed, CPU", "Runs", "Load"], rows
-    )
+    header = ["Skills", "Layout", "Command", "Wall s", "CPU s", "Speed, wall", "Speed, CPU", "Runs", "Load"]
+    return markdown_table(header, rows, left=3)
 
 
 def scale() -> str:
@@ -81,7 +78,9 @@ def scale() -> str:
         ]
         for size, each in stored("scale")
     ]
-    return table(["Rows", "Wall s", "CPU s", "CPU ms a row", "Peak MiB, all processes", "Load"], rows)
+    return markdown_table(
+        ["Rows", "Wall s", "CPU s", "CPU ms a row", "Peak MiB, all processes", "Load"], rows
+    )
 
 
 def main() -> None:

@@ -4,7 +4,6 @@ import heapq
 from base64 import b64encode
 from collections import defaultdict
 from hashlib import sha256
-from html import escape
 from importlib.resources import files
 from pathlib import Path
 
@@ -13,7 +12,8 @@ import msgspec
 from skillreducer.audit.findings import RULES
 from skillreducer.audit.plots import plots
 from skillreducer.audit.results import Audit
-from skillreducer.audit.tables import Section, headline, sections
+from skillreducer.audit.tables import headline, sections
+from skillreducer.tables import html_list, html_table
 
 MAX_ROWS = 100_000
 
@@ -31,8 +31,8 @@ def write_html(audit: Audit, file: Path) -> None:
 <h1>Skill audit</h1>
 <p>{headline(audit)}. Tokens are {audit.tokenizer}. <a href="#skills">Go to the skills</a></p>
 <div class="plots">{"".join(plots(audit).values())}</div>
-{"".join(map(_section, sections(audit)))}
-{_list(audit.notes)}
+{"".join(map(html_table, sections(audit)))}
+{html_list(audit.notes)}
 <h2 id="skills">Skills</h2>{cut}
 <div class="controls">
 <input id="search" type="search" placeholder="Search names, paths and findings" aria-label="Search">
@@ -45,22 +45,6 @@ def write_html(audit: Audit, file: Path) -> None:
 </html>
 """
     file.write_bytes(page.encode())
-
-
-def _list(items: list[str] | tuple[str, ...]) -> str:
-    return f"<ul>{''.join(f'<li>{escape(item)}' for item in items)}</ul>" if items else ""
-
-
-def _section(section: Section) -> str:
-    lines = [
-        "".join(
-            f"<{tag}{' class=number' * (column >= section.left)}>{escape(cell)}"
-            for column, cell in enumerate(row)
-        )
-        for tag, row in [("th", section.header), *(("td", row) for row in section.rows)]
-    ]
-    table = f'<div class="scroll"><table><tr>{"<tr>".join(lines)}</table></div>'
-    return f"<h2>{escape(section.title)}</h2>{table}{_list(section.remarks)}"
 
 
 def _data(audit: Audit) -> str:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from skillreducer.audit.results import Estimate, Share
 from skillreducer.audit.survey import Survey
 from skillreducer.builtin import BuiltInEngine
-from skillreducer.dumps.compressing import Rivals, rivals_among
+from skillreducer.description.rivals import Rivals, Siblings
 from skillreducer.dumps.entry import Entry
 from skillreducer.errors import SkillError
 from skillreducer.execution import Executor
@@ -117,7 +117,8 @@ def _rivals(surveys: Sequence[Survey], chosen: set[str]) -> dict[str, Rivals]:
             shelves[survey.shelf][path] = Listing(survey.row.name, survey.description)
     rivals: dict[str, Rivals] = {}
     for siblings in shelves.values():
-        rivals |= rivals_among(siblings, chosen.intersection(siblings))
+        shelf = Siblings(siblings)
+        rivals |= {path: shelf.rivals(path) for path in chosen.intersection(siblings)}
     return rivals
 
 

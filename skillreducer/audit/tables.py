@@ -1,24 +1,16 @@
 """An audit's summary as rows of text, for the terminal and the page alike."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from skillreducer.audit.results import Audit, Estimate, Row, Share
 from skillreducer.harnesses import HARNESSES
 from skillreducer.skill.text import counted
+from skillreducer.tables import Table
 
 _NAMED = 3
 
 
-class Section(NamedTuple):
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    left: int = 1  # how many leading columns hold text
-    remarks: tuple[str, ...] = ()
-
-
-def sections(audit: Audit) -> list[Section]:
+def sections(audit: Audit) -> list[Table]:
     estimated = [_savings(audit.estimate, audit.total - audit.failed)] if audit.estimate else []
     found = [_cost(audit), *estimated, _worth(audit), _budgets(audit), _kinds(audit)]
     return [section for section in found if section.rows]
@@ -29,7 +21,7 @@ def headline(audit: Audit) -> str:
     return f"{counted(audit.total, 'skill')}{failed}, {counted(len(audit.findings), 'finding')}"
 
 
-def _cost(audit: Audit) -> Section:
+def _cost(audit: Audit) -> Table:
     levels = {"listing, every conversation": audit.listing, "body, every trigger": audit.body}
     rows = [
         [
@@ -38,10 +30,10 @@ def _cost(audit: Audit) -> Section:
         ]
         for label, each in levels.items()
     ]
-    return Section("Cost", ["tokens", "total", "mean", "median", "90%", "99%", "largest"], rows)
+    return Table("Cost", ["tokens", "total", "mean", "median", "90%", "99%", "largest"], rows)
 
 
-def _savings(estimate: Estimate, total: int) -> Section:
+def _savings(estimate: Estimate, total: int) -> Table:
     def shown(share: Share) -> str:
         return f"{share.value:.1%}" + f" +/- {share.margin:.1%}" * estimate.sampled
 
@@ -53,10 +45,10 @@ def _savings(estimate: Estimate, total: int) -> Section:
         ["saving per run, reads included", shown(estimate.per_run_saving)],
     ]
     basis = f"a sample of {estimate.measured:,} of {total:,}" if estimate.sampled else "every skill"
-    return Section(f"Estimated saving, from {basis}", ["built-in engine", "share of tokens"], rows)
+    return Table(f"Estimated saving, from {basis}", ["built-in engine", "share of tokens"], rows)
 
 
-def _worth(audit: Audit) -> Section:
+def _worth(audit: Audit) -> Table:
     measured = bool(audit.estimate and not audit.estimate.sampled)
     header = ["skill", "listing", "body", *["description saving", "saving per run"] * measured]
     rows = [
@@ -64,10 +56,10 @@ def _worth(audit: Audit) -> Section:
         for row in audit.worth_compressing
         for figures in [(row.listing_tokens, row.body_tokens, row.description_saving, row.per_run_saving)]
     ]
-    return Section("Most worth compressing" + ", by size" * (not measured), header, rows)
+    return Table("Most worth compressing" + ", by size" * (not measured), header, rows)
 
 
-def _budgets(audit: Audit) -> Section:
+def _budgets(audit: Audit) -> Table:
     rows, remarks = [], []
     for key, fit in audit.budgets.items():
         harness = HARNESSES[key]
@@ -82,7 +74,7 @@ def _budgets(audit: Audit) -> Section:
             named = _some(audit, key, lambda row: row.body_cut_by)
             remarks.append(f"{key} cuts bodies {harness.body_cut}: {named}")
     header = ["harness", "listing", "characters", "limit", "room for", "descriptions cut", "bodies cut"]
-    return Section("Budgets, with every skill installed", header, rows, 2, tuple(remarks))
+    return Table("Budgets, with every skill installed", header, rows, 2, tuple(remarks))
 
 
 def _some(audit: Audit, key: str, cut_by: Callable[[Row], tuple[str, ...]]) -> str:
@@ -90,9 +82,9 @@ def _some(audit: Audit, key: str, cut_by: Callable[[Row], tuple[str, ...]]) -> s
     return ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
 
 
-def _kinds(audit: Audit) -> Section:
+def _kinds(audit: Audit) -> Table:
     rows = [
         [key, kind.level, kind.fix, f"{kind.findings:,}", f"{kind.skills:,}" if kind.skills else "-"]
         for key, kind in audit.kinds.items()
     ]
-    return Section("Findings", ["id", "level", "fix", "findings", "skills"], rows, 3)
+    return Table("Findings", ["id", "level", "fix", "findings", "skills"], rows, 3)

@@ -20,7 +20,7 @@ from skillreducer.commands.terminal import progress, say, table, warn
 from skillreducer.errors import Exit, UsageError, Waiting
 
 if TYPE_CHECKING:
-    from skillreducer.evaluation import Results
+    from skillreducer.evaluation import Results, Summary
 
 _TREE = click.Path(exists=True, path_type=Path)
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
@@ -142,6 +142,8 @@ def evaluate(
     subjects = find_subjects(paths, original, variants)
     for note in subjects.notes:
         warn(f"note: {note}")
+    if min_retention is not None and not any(subject.variants for subject in subjects.found):
+        warn("note: no skill is compressed and no variant is given, so --min-retention checks nothing")
     acting, judge = list(dict.fromkeys(specs)), judge or specs[0]
     everyone = list(dict.fromkeys([*acting, judge]))
     harnesses = {spec: OpenCode(spec) for spec in acting if harness}
@@ -170,8 +172,9 @@ def evaluate(
     finally:
         print_usage(models)
     results.skipped[:0] = subjects.skipped
-    saved = _report(results, as_json, scores, html)
-    missed = shortfalls(results, summarise(results), min_retention) if min_retention is not None else []
+    summary = summarise(results)
+    saved = _report(results, summary, as_json, scores, html)
+    missed = [] if min_retention is None else shortfalls(results, summary, min_retention)
     for line in missed:
         warn(line)
     if not saved:
@@ -184,16 +187,18 @@ def evaluate(
         raise SystemExit(Exit.SOME_FAILED)
 
 
-def _report(results: "Results", as_json: bool, scores: Path | None, html: Path | None) -> bool:
+def _report(
+    results: "Results", summary: "Summary", as_json: bool, scores: Path | None, html: Path | None
+) -> bool:
     """Save the files, then print. Returns whether every file was saved."""
-    from skillreducer.evaluation import summarise, to_html, to_json
+    from skillreducer.evaluation import to_html, to_json
+    from skillreducer.evaluation.summary import reworded
     from skillreducer.evaluation.tables import tables
 
-    summary = summarise(results)
     writers: dict[Path, Callable[[Path], object]] = {}
     if scores:
         bare = results.without_text()
-        writers[scores] = lambda file: file.write_text(to_json(bare, summarise(bare)) + "\n", "utf-8")
+        writers[scores] = lambda file: file.write_text(to_json(bare, reworded(summary, bare)) + "\n", "utf-8")
     if html:
         writers[html] = lambda file: file.write_text(to_html(results, summary), "utf-8", "replace")
     saved = save_outputs(writers)

@@ -5,8 +5,9 @@ from html import escape
 
 from skillreducer.evaluation.results import Execution, Results, TaskInfo
 from skillreducer.evaluation.summary import ExecutionRow, Summary
-from skillreducer.evaluation.tables import Table, tables
+from skillreducer.evaluation.tables import tables
 from skillreducer.evaluation.verdicts import Verdict
+from skillreducer.tables import html_table
 
 _STYLE = """
 :root { color-scheme: light dark; --line: #8884; --soft: #8881; --main: #3b7dd8; --second: #d98c1f;
@@ -15,7 +16,7 @@ body { font: 15px/1.45 system-ui, sans-serif; max-width: 1180px; margin: 2rem au
 h2 { font-size: 1.1rem; margin: 2rem 0 .5rem } h3 { font-size: 1rem } h4 { margin: 0 0 .4rem }
 .scroll { overflow-x: auto } table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .25rem .7rem; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top }
-.figure { text-align: right; white-space: nowrap }
+.number { text-align: right; white-space: nowrap }
 .good { color: var(--good); font-weight: 600 } .bad { color: var(--bad); font-weight: 600 }
 svg { width: 100%; min-width: 760px; font-size: 13px } svg text { fill: currentColor }
 details { border-bottom: 1px solid var(--line); padding: .4rem 0 } summary { cursor: pointer }
@@ -47,21 +48,10 @@ def to_html(results: Results, summary: Summary) -> str:
 Brackets and whiskers are 95% intervals. Read each retention beside two controls: <b>no-skill</b> shows what
 the model can do anyway, and <b>original-again</b> what chance alone loses.</p>
 {"".join(plots)}
-{"".join(map(_table, tables(results, summary)))}
+{"".join(html_table(table, _TONES) for table in tables(results, summary))}
 {_answers(results, summary)}
 </html>
 """
-
-
-def _table(table: Table) -> str:
-    def line(tag: str, cells: list[str]) -> str:
-        styles = [_TONES.get(cell, "") if i < table.left else "figure" for i, cell in enumerate(cells)]
-        return "<tr>" + "".join(
-            f'<{tag} class="{s}">{escape(c)}</{tag}>' for s, c in zip(styles, cells, strict=True)
-        )
-
-    lines = line("th", list(table.header)) + "".join(line("td", row) for row in table.rows)
-    return f'<h2>{escape(table.title)}</h2><div class="scroll"><table>{lines}</table></div>'
 
 
 def _plot(rows: list[ExecutionRow]) -> str:

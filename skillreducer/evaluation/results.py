@@ -111,9 +111,11 @@ class _Versioned(msgspec.Struct):
 def read_results(file: Path) -> Results:
     """Open the JSON of `evaluate --json` or `--scores`."""
     try:
-        data = file.read_bytes()
+        data = file.read_text("utf-8-sig")
         if msgspec.json.decode(data, type=_Versioned).version > VERSION:
             raise UsageError(f"{file} was written by a later release of skillreducer")
         return msgspec.json.decode(data, type=Results)
-    except (OSError, msgspec.DecodeError) as error:
+    except UnicodeDecodeError:
+        raise UsageError(f"{file} is not UTF-8; save it as UTF-8") from None
+    except (OSError, msgspec.DecodeError, RecursionError) as error:
         raise UsageError(f"cannot read results from {file}: {error}") from error

@@ -1,10 +1,12 @@
 """Intervals and tests. Seeded, so the same results always give the same figures."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import NormalDist
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 DRAWS = 2000
 MIN_SKILLS = 5  # fewer clusters than this give a bootstrap too few distinct samples
@@ -33,19 +35,28 @@ def ratio(tops: Sequence[float], bottoms: Sequence[float], skills: Sequence[str]
     if sum(bottoms) <= 0:
         return None
     value = _rounded(sum(tops) / sum(bottoms))
-    names, clusters = np.unique(skills, return_inverse=True)
-    if len(names) < MIN_SKILLS:
-        if len(tops) < MIN_VALUES:
-            return Estimate(value)
+    if len(set(skills)) >= MIN_SKILLS:
+        clusters = np.unique(skills, return_inverse=True)[1]
+    elif len(tops) >= MIN_VALUES:
         clusters = np.arange(len(tops))
+    else:
+        return Estimate(value)
     top, bottom = np.bincount(clusters, tops), np.bincount(clusters, bottoms)
-    picks = np.random.default_rng(0).integers(len(top), size=(DRAWS, len(top)))
-    drawn_top, drawn_bottom = top[picks].sum(axis=1), bottom[picks].sum(axis=1)
+    draws = _draws(len(top))
+    drawn_top, drawn_bottom = np.einsum("dc,c", draws, top), np.einsum("dc,c", draws, bottom)
     if (drawn_bottom <= 0).mean() > 0.025:
         return Estimate(value)
     tail = _tail(len(top))
     low, high = np.quantile(drawn_top[drawn_bottom > 0] / drawn_bottom[drawn_bottom > 0], [tail, 1 - tail])
     return Estimate(value, _rounded(low), _rounded(high))
+
+
+@lru_cache(maxsize=8)
+def _draws(clusters: int) -> NDArray[np.float64]:
+    """How often each resample takes each cluster."""
+    picks = np.random.default_rng(0).integers(clusters, size=(DRAWS, clusters))
+    cells = picks + clusters * np.arange(DRAWS)[:, None]
+    return np.bincount(cells.ravel(), minlength=cells.size).reshape(picks.shape).astype(float)
 
 
 def _tail(clusters: int) -> float:

@@ -150,7 +150,10 @@ class _Study:
             )
 
     def _examinee(self, model: Contestant) -> Examinee:
-        return Examinee(model.model, model.identity, self.memory if model.identity else Memory())
+        return Examinee(model.model, model.identity, self._memory_of(model))
+
+    def _memory_of(self, model: Contestant) -> Memory:
+        return self.memory if model.identity else Memory()
 
     def _execute(
         self, skill: Prepared, model: Contestant, task: Task, repeat: int, ready: bool
@@ -246,7 +249,7 @@ class _Study:
     ) -> bool:
         assert model.harness
         skills = [skill, *subject.rivals]
-        memory = self.memory if model.identity else Memory()
+        memory = self._memory_of(model)
         key = ("opencode", model.identity, label, query, *(entry.text for entry in skills))
         loaded = memory.get(*key) or memory.put(
             *key, value=str(skill.name in model.harness.run(skills, query).loaded)

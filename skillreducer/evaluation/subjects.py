@@ -15,6 +15,7 @@ from skillreducer.skill import record
 from skillreducer.skill.find import find_skills, installed_in
 from skillreducer.skill.listing import Listing
 from skillreducer.skill.skill import Skill, read_skill
+from skillreducer.skill.text import readable
 from skillreducer.skill.triggers import author_triggers
 
 MAX_RIVALS = 8
@@ -48,17 +49,18 @@ def find_subjects(
     if not found.skills:
         raise UsageError(f"no SKILL.md in {', '.join(map(str, paths))}")
     subjects = Subjects(notes=found.notes)
-    originals = _Tree(original) if original else None
-    trees = {name: _Tree(folder) for name, folder in (variants or {}).items()}
-    uncompressed = cache(lambda file: record.original(read_skill(file)))
+    read = cache(read_skill)
+    uncompressed = cache(lambda file: record.original(read(file)))
+    originals = _Tree(original, read) if original else None
+    trees = {name: _Tree(folder, read) for name, folder in (variants or {}).items()}
     neighbours = cache(lambda folder: _Neighbours(folder, uncompressed))
     compressed = original is not None
     for id, file in zip(_ids(found.skills), found.skills, strict=True):
         try:
-            skill = read_skill(file)
+            skill = read(file)
             source = originals.counterpart(file, skill) if originals else file
             versions = {COMPRESSED: skill}
-            versions |= {name: read_skill(tree.counterpart(file, skill)) for name, tree in trees.items()}
+            versions |= {name: read(tree.counterpart(file, skill)) for name, tree in trees.items()}
             records = [kept for version in versions.values() if (kept := record.read_record(version))]
             gate_tasks = frozenset(task for kept in records for task in kept.gate_tasks)
             rivals = neighbours(source.parent.parent).rivals(uncompressed(source))
@@ -80,12 +82,12 @@ def find_subjects(
 
 
 class _Tree:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, read: Callable[[Path], Skill]) -> None:
         self.folder = folder
         self.files: dict[str, list[Path]] = defaultdict(list)
         for file in find_skills([folder]).skills:
             with suppress(SkillError):  # reported if a skill turns out to need it
-                self.files[read_skill(file).name].append(file)
+                self.files[read(file).name].append(file)
 
     def counterpart(self, file: Path, skill: Skill) -> Path:
         """The skill of the same name; of several, the one whose path ends most like this one's."""
@@ -104,7 +106,7 @@ def _shared_ending(one: Path, other: Path) -> int:
 
 def _ids(files: Sequence[Path]) -> list[str]:
     """Each folder's name, with as many parents as it takes to tell it from the others."""
-    parts = [file.parent.parts for file in files]
+    parts = [tuple(map(readable, file.parent.parts)) for file in files]
     endings = Counter(path[-size:] for path in parts for size in range(1, len(path) + 1))
     return [
         "/".join(next((path[-size:] for size in range(1, len(path)) if endings[path[-size:]] == 1), path))

@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from skillreducer.evaluation import verdicts
 from skillreducer.evaluation.results import (
@@ -126,6 +127,15 @@ def shortfalls(results: Results, summary: Summary, threshold: float) -> list[str
     ]
 
 
+def reworded(summary: Summary, results: Results) -> Summary:
+    """The summary of the same runs, with its losses in the words of these results, which may have none."""
+    skills = {skill.id: skill for skill in results.skills}
+    losses = [
+        replace(loss, text=_wording(skills[loss.skill], loss.task, loss.assertion)) for loss in summary.losses
+    ]
+    return replace(summary, losses=losses)
+
+
 def to_json(results: Results, summary: Summary) -> str:
     """The results, with their summary under "summary". All ASCII, so it is safe on a terminal."""
     return json.dumps(msgspec.to_builtins(results) | {"summary": msgspec.to_builtins(summary)})
@@ -197,17 +207,17 @@ def _routing_row(
 
 
 def _loss(model: str, skill: SkillInfo, condition: str, drop: verdicts.Drop, routed: bool) -> Loss:
-    if routed:
-        request = next(request for request in skill.requests if request.id == drop.task)
-        number, text = (
-            None,
-            f"{'loads' if request.should_trigger else 'stays out'} for: {request.query or request.id}",
-        )
-    else:
-        task = next(task for task in skill.tasks if task.id == drop.task)
-        number = drop.index + 1
-        text = task.assertions[drop.index] if task.assertions else f"assertion {number} of task {task.id}"
+    number = None if routed else drop.index + 1
+    text = _wording(skill, drop.task, number)
     return Loss(model, skill.id, condition, drop.task, number, text, drop.before, drop.after)
+
+
+def _wording(skill: SkillInfo, task: str, assertion: int | None) -> str:
+    if assertion is None:
+        request = next(request for request in skill.requests if request.id == task)
+        return f"{'loads' if request.should_trigger else 'stays out'} for: {request.query or request.id}"
+    assertions = next(each.assertions for each in skill.tasks if each.id == task)
+    return assertions[assertion - 1] if assertions else f"assertion {assertion} of task {task}"
 
 
 def _average(values: Sequence[float]) -> float | None:

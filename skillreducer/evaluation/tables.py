@@ -1,19 +1,9 @@
 """The summary as rows of text, for the terminal and the HTML page alike."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 from skillreducer.evaluation.results import NONE, ORIGINAL, Results
 from skillreducer.evaluation.statistics import Estimate
 from skillreducer.evaluation.summary import ExecutionRow, RoutingRow, Summary
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: Sequence[str]
-    rows: list[list[str]]
-    left: int  # how many leading columns hold text
+from skillreducer.tables import Table
 
 
 def tables(results: Results, summary: Summary) -> list[Table]:

@@ -1,11 +1,13 @@
 import json
 import re
 import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
 
 from skillreducer.commands.main import main
+from skillreducer.errors import UsageError
 from skillreducer.evaluation import read_results, run_label, summarise, to_json
 from tests.agent.tool_server import ToolServer
 from tests.evaluation.world import BODY, reply, write_skill
@@ -156,3 +158,29 @@ def test_triggering_in_opencode(tmp_path):
         result = CliRunner().invoke(main, ["evaluate", str(new), "--original", str(old), *options])
     scores = {row["condition"]: row["score"] for row in json.loads(result.stdout)["routings"]}
     assert scores == {"name-only": 0, "original": 1, "original-again": 1, "compressed": 0}
+
+
+def test_results_open_as_users_save_them(evaluate, tmp_path):
+    with FakeOpenAI(literal) as server:
+        printed = evaluate("--model", server.spec, *QUICK, "--json").stdout
+    file = tmp_path / "results.json"
+    file.write_text(printed, "utf-8-sig")
+    assert read_results(file).skills[0].id == "refund-desk"
+    file.write_text(printed, "utf-16")
+    with pytest.raises(UsageError, match="not UTF-8"):
+        read_results(file)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_results_open_though_a_folder_name_is_not_utf8(evaluate, tmp_path):
+    (tmp_path / "new/refund-desk").rename(tmp_path / "new/caf\udce9")
+    with FakeOpenAI(literal) as server:
+        evaluate("--model", server.spec, *QUICK, "--scores", tmp_path / "scores.json")
+    assert read_results(tmp_path / "scores.json").skills[0].id == "caf\\udce9"
+
+
+def test_a_threshold_with_nothing_to_check_says_so(tmp_path):
+    with FakeOpenAI(literal) as server:
+        arguments = ["evaluate", write_skill(tmp_path), "--model", server.spec, *QUICK, "--min-retention", 1]
+        result = CliRunner().invoke(main, list(map(str, arguments)))
+    assert result.exit_code == 0 and "--min-retention checks nothing" in result.stderr
