@@ -38,7 +38,6 @@ class ArchiveError(SkillError):
 
 @dataclass(frozen=True)
 class Limits:
-    file_bytes: int = MAX_FILE_BYTES  # a larger member is reported and not read
     total_bytes: int = 2**29  # unpacked; past this or `members`, reading stops
     members: int = 50_000
 
@@ -77,13 +76,13 @@ def read_archive(
                 if total > limits.total_bytes:
                     raise ArchiveError(f"the archive unpacks past the limit of {limits.total_bytes:,} bytes")
                 if not entry.is_folder:
-                    yield _member(entry, limits, wanted)
+                    yield _member(entry, wanted)
     except _DAMAGE as error:
         cause = str(error).partition("\n")[0].rstrip(":")
         raise ArchiveError(f"not a readable zip or tar archive: {cause}") from error
 
 
-def _member(entry: _Entry, limits: Limits, wanted: Callable[[str], bool] | None) -> Member:
+def _member(entry: _Entry, wanted: Callable[[str], bool] | None) -> Member:
     path = entry.name.removeprefix("./")
     if len(path) > MAX_PATH_CHARACTERS:
         return Member(path[:MAX_PATH_CHARACTERS], None, problem="has too long a path")
@@ -91,10 +90,8 @@ def _member(entry: _Entry, limits: Limits, wanted: Callable[[str], bool] | None)
         return Member(path, None, problem="has an unsafe path")
     if entry.problem:
         return Member(path, None, problem=entry.problem)
-    if entry.size > limits.file_bytes:
-        if limits.file_bytes == MAX_FILE_BYTES:
-            return Member(path, None, problem=too_large(path))
-        return Member(path, None, problem=f"is larger than the limit of {limits.file_bytes:,} bytes")
+    if entry.size > MAX_FILE_BYTES:
+        return Member(path, None, problem=too_large(path))
     executable = bool(entry.mode & stat.S_IXUSR)
     if (wanted and not wanted(path)) or not (stream := entry.open()):
         return Member(path, None, executable)

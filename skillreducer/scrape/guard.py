@@ -84,7 +84,10 @@ class Guard(httpx2.BaseTransport):
         *first, last = [url.host] if proxy else self.addresses(url)
         with self._lock:
             if origin_of(url) not in self._pools:
-                self._pools[origin_of(url)] = httpx2.HTTPTransport(verify=_ssl_context(), proxy=proxy)
+                try:
+                    self._pools[origin_of(url)] = httpx2.HTTPTransport(verify=_ssl_context(), proxy=proxy)
+                except (ImportError, ValueError, OSError) as error:
+                    raise SkillError(f"the proxy or certificate variables cannot be used: {error}") from None
         extensions = {**request.extensions, "sni_hostname": url.raw_host.decode()}
 
         def send(host: str) -> httpx2.Response:

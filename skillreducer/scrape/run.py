@@ -16,7 +16,8 @@ from skillreducer.scrape.session import Session
 from skillreducer.scrape.sources import expand, listing
 from skillreducer.scrape.store import Store
 from skillreducer.skill.files import STAGING
-from skillreducer.skill.write import locked
+from skillreducer.skill.locks import locked
+from skillreducer.skill.text import counted
 
 PARALLEL_FETCHES = 4
 
@@ -137,7 +138,7 @@ class _Run:
                 self.report.removed += 1
         if is_whole():
             self.store.set_version(key, download.version)
-        self.session.tell(f"{key}: {len(found):,} skill{'s' * (len(found) != 1)}")
+        self.session.tell(f"{key}: {counted(len(found), 'skill')}")
 
     @contextmanager
     def _isolated(self, where: str) -> Iterator[None]:

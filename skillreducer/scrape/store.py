@@ -1,10 +1,13 @@
 """The output folder: OUT/COLLECTION/SKILL, each distinct skill once, and never half of one."""
 
+import os
+import posixpath
 import re
 import shutil
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 from typing import Literal
@@ -174,10 +177,12 @@ class Store:
     def _write(self, target: Path, files: Mapping[str, File]) -> None:
         staged = self._staging / "new"
         shutil.rmtree(staged, ignore_errors=True)
+        for folder in {posixpath.dirname(path) for path in files}:
+            (staged / folder).mkdir(parents=True, exist_ok=True)
         for path, file in files.items():
-            (staged / path).parent.mkdir(parents=True, exist_ok=True)
-            (staged / path).touch(0o777 if file.executable else 0o666, exist_ok=False)
-            (staged / path).write_bytes(file.content)
+            create = partial(os.open, mode=0o777 if file.executable else 0o666)
+            with open(f"{staged}/{path}", "xb", opener=create) as stream:
+                stream.write(file.content)
         target.parent.mkdir(exist_ok=True)
         staged.rename(target)
 

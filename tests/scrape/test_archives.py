@@ -48,9 +48,10 @@ def test_links_are_not_followed():
 
 
 @every_format
-def test_limits(pack):
+def test_limits(pack, monkeypatch):
+    monkeypatch.setattr("skillreducer.archives.MAX_FILE_BYTES", 99)
     data = pack({"big": "x" * 100, "small": "x"})
-    members = read(data, limits=Limits(file_bytes=99))
+    members = read(data)
     assert (members["big"].content, members["small"].content) == (None, b"x")
     with pytest.raises(ArchiveError, match="limit of 100 bytes"):
         read(data, limits=Limits(total_bytes=100))

@@ -151,3 +151,9 @@ def test_a_password_in_a_url_is_never_recorded(server, github, out):
     report = scrape([f"{url}/o/r", f"{url}/o/missing"], out, said.append)
     assert (report.added, report.failed) == (1, 1)
     assert "sesame" not in f"{said} {report} {read_manifest(out)} {(out / '.receipts').read_text()}"
+
+
+def test_a_proxy_that_cannot_be_used_is_named(server, out, monkeypatch):
+    monkeypatch.setitem(sys.modules, "socksio", None)
+    monkeypatch.setenv("all_proxy", server.url.replace("http:", "socks5:"))
+    assert "proxy or certificate variables" in messages(scrape([f"well-known:{server.url}"], out))

@@ -8,7 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from skillreducer.errors import SkillError
 from skillreducer.scrape import read_manifest, scrape
+from skillreducer.scrape.sources import hugging_face
 from tests.scrape.serving import Answer, messages, skill, stored
 
 # The Hub's client reads its settings on import, so it gets a process of its own, kept off the network.
@@ -107,3 +109,32 @@ def test_the_hub_client_downloads_tables_and_nothing_else(server, tmp_path, out)
     assert run.returncode == 3 and "hf:o/absent: cannot download" in run.stderr
     assert not any(request.path.endswith((".md", ".py")) for request in server.requests)
     assert "left loopback" not in run.stderr
+
+
+def test_a_folder_that_was_never_listed_says_so(tmp_path, out):
+    rows = [("o/r", f"{name}/SKILL.md", skill(name), fetched) for name, fetched in (("a", 0), ("b", 1))]
+    table(tmp_path / "artifacts.parquet", "repo_full_name path content composition_fetched", *rows)
+    scrape([f"hf:{tmp_path}/artifacts.parquet"], out)
+    assert {row.skill: len(row.omitted) for row in read_manifest(out)} == {"a": 1, "b": 0}
+
+
+def test_a_folder_of_parts_under_the_home_folder(tmp_path, out, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    table(tmp_path / "skills.parquet/part-0.parquet", "name content", ("a", "a"))
+    report = scrape(["hf:~/skills.parquet"], out)
+    assert (report.added, report.failed) == (1, 0)
+
+
+def test_a_table_that_breaks_off_is_reported_once(tmp_path, out, monkeypatch):
+    table(tmp_path / "data/artifacts.parquet", "name content", *((name, name) for name in "abc"))
+    table(tmp_path / "data/repos.parquet", "full_name license", ("o/r", "MIT"))
+    whole = hugging_face._records
+
+    def records(file):
+        yield from whole(file)
+        if file.stem == "repos":
+            raise SkillError("repos.parquet cannot be read")
+
+    monkeypatch.setattr(hugging_face, "_records", records)
+    report = scrape([f"hf:{tmp_path}/data"], out)
+    assert [problem.message for problem in report.problems] == ["repos.parquet cannot be read"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from skillreducer.scrape import folders, read_manifest, scrape
 from skillreducer.scrape import git as git_module
 from skillreducer.scrape.git import Repository
-from skillreducer.skill.find import find_skills, siblings
+from skillreducer.skill.find import find_skills, installed_in
 from tests.scrape.serving import commit, git, messages, skill, stored
 
 MIT = (Path(__file__).parents[2] / "LICENSE").read_text()
@@ -30,7 +30,7 @@ def test_whole_folders_sit_side_by_side_with_their_origin(github, out):
     assert sorted(stored(out)) == ["o+r/forms/skill.md", "o+r/pdf/SKILL.md", "o+r/pdf/scripts/run.sh"]
     assert os.access(out / "o+r/pdf/scripts/run.sh", os.X_OK)
     found = find_skills([out]).skills
-    assert len(found) == 2 and siblings(found[0]) == [found[1]]
+    assert len(found) == 2 and installed_in(found[0].parents[1]) == found
     pdf, forms = read_manifest(out)
     assert (pdf.source, pdf.repo, pdf.commit, pdf.path) == (
         "https://github.com/o/r",
@@ -125,7 +125,7 @@ def test_limits_cost_only_what_passes_them(github, out, monkeypatch):
     assert report.failed == 2 and "limit of 4 files" in messages(report)
     assert stored(out) == {"o+r/a/SKILL.md": "a"}
     assert read_manifest(out)[0].omitted == ("big is larger than the limit of 100 bytes",)
-    monkeypatch.setattr(git_module, "MAX_REPOSITORY_BYTES", 100)
+    monkeypatch.setattr("skillreducer.scrape.git_process.MAX_REPOSITORY_BYTES", 100)
     assert "download passes the limit" in messages(scrape(["o/r"], out))
 
 

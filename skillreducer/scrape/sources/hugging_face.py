@@ -4,6 +4,7 @@ Tables are told apart by their columns. The data set's card is never read: it ma
 """
 
 import glob
+import os
 import posixpath
 import sqlite3
 from collections.abc import Iterator, Mapping
@@ -36,15 +37,21 @@ _UNLISTED = "other files are missing: the data set lists only part of this folde
 def listing(session: Session, name: str) -> Listing:
     if not find_spec("datasets"):
         raise UsageError('hf: sources need the datasets library; install it with pip install ".[datasets]"')
-    if not name or not (Path(name).exists() or SHORTHAND.fullmatch(name.partition("@")[0])):
+    if not name or not (_local(name) or SHORTHAND.fullmatch(name.partition("@")[0])):
         raise UsageError(f"'{name}' is neither a data set's owner/name nor a path")
     return _packages(session, name)
 
 
+def _local(name: str) -> Path | None:
+    path = os.path.expanduser(name)  # noqa: PTH111 (Path raises on an unknown user)
+    return Path(path).absolute() if os.path.exists(path) else None  # noqa: PTH110 (and on a long name)
+
+
 def _packages(session: Session, name: str) -> Listing:
-    is_local = Path(name).exists()
-    root = Path(name).absolute() if is_local else _snapshot(name)
-    files = [file for file in sorted([root, *root.rglob("*")]) if file.name.lower().endswith(SUFFIXES)]
+    is_local = _local(name) is not None
+    root = _local(name) or _snapshot(name)
+    named = (path for path in (root, *root.rglob("*")) if path.name.lower().endswith(SUFFIXES))
+    files = sorted(path for path in named if not path.is_dir())  # Spark names a folder of parts x.parquet
     if not files:
         raise SkillError("it holds no Parquet or JSON Lines file")
     stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
@@ -134,10 +141,16 @@ class _DataSet:
         where = f"{self._origin.source} {file.name}"
         if kind == "unknown":
             yield Problem(where, f"it has none of the columns {', '.join(TEXT_COLUMNS)}", failed=False)
+        if kind != "skills":
+            return
+        try:
+            lookup = self._lookup  # here, so that a damaged table is read once and not once a row
+        except sqlite3.Error as error:
+            raise SkillError(f"its tables cannot be joined: {error}") from error
         seen: set[Place] = set()
-        for number, record in enumerate(records if kind == "skills" else (), 1):
+        for number, record in enumerate(records, 1):
             try:
-                for skill in self._skill(record):
+                for skill in self._skill(record, lookup):
                     if isinstance(skill, Scraped):
                         if skill.place in seen:
                             skill = replace(skill, path=f"{skill.path} (row {number})".strip())
@@ -146,7 +159,7 @@ class _DataSet:
             except SkillError as error:
                 yield Problem(f"{where}, row {number}", str(error))
 
-    def _skill(self, record: Record) -> Iterator[Scraped | Problem]:
+    def _skill(self, record: Record, lookup: sqlite3.Connection) -> Iterator[Scraped | Problem]:
         text, repo = _text(record, *TEXT_COLUMNS), _text(record, "repo_full_name", "repo")
         path = _text(record, "path") or ""
         folder, name = posixpath.split(path)
@@ -157,11 +170,11 @@ class _DataSet:
         if name.lower() != SKILL_FILE:
             folder, name = path, "SKILL.md"
         folder = normal_folder(folder.lstrip("/"))
-        bundled = self._lookup.execute(
+        bundled = lookup.execute(
             "SELECT name, content FROM bundled WHERE repo = ? AND skill = ? AND name NOT NULL", (repo, path)
         )
         files = {entry: None if content is None else content.encode() for entry, content in bundled}
-        licence = self._lookup.execute("SELECT licence FROM licences WHERE repo = ?", (repo,)).fetchone()
+        licence = lookup.execute("SELECT licence FROM licences WHERE repo = ?", (repo,)).fetchone()
         origin = replace(
             self._origin,
             collection=repo or self._origin.collection,
@@ -172,6 +185,7 @@ class _DataSet:
         choice = Choice("", posixpath.basename(folder) or _text(record, "name"))
         for skill in Folders(MemoryTree(files | {name: text.encode()})).take(origin, [choice]):
             if isinstance(skill, Scraped):
-                unlisted = (_UNLISTED,) if record.get("composition_truncated") else ()
+                partial_list = record.get("composition_truncated") or record.get("composition_fetched") == 0
+                unlisted = (_UNLISTED,) if partial_list else ()
                 skill = replace(skill, path=folder, omitted=skill.omitted + unlisted)
             yield skill

@@ -8,7 +8,8 @@ from urllib.parse import unquote
 
 from skillreducer.errors import SkillError, UsageError
 from skillreducer.scrape.folders import Choice, Folders, normal_folder
-from skillreducer.scrape.git import GITHUB, Remote, Repository, require_git
+from skillreducer.scrape.git import GITHUB, Remote, Repository
+from skillreducer.scrape.git_process import require_git
 from skillreducer.scrape.package import (
     Download,
     Listing,
