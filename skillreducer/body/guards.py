@@ -2,7 +2,7 @@
 
 import re
 
-from skillreducer.body.rules import code_states_rule, requires_format, states_rule
+from skillreducer.body.rules import code_states_rule, is_callout, requires_format, states_rule
 from skillreducer.skill.markdown import Block
 from skillreducer.skill.markers import kept_blocks
 from skillreducer.skill.placeholders import placeholders
@@ -58,6 +58,8 @@ class Guards:
             return "holds a prohibition" if code_states_rule(text) else None
         if states_rule(text):
             return "states a rule"
+        if block.kind in ("paragraph", "quote") and is_callout(text):
+            return "is marked as important"
         if block.kind == "paragraph" and requires_format(text):
             return "gives a required format"
         if ".md" in text and any(name in self._own_files or "/" in name for name in _FILE_NAME.findall(text)):

@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 
 from skillreducer.description.terms import word_set
+from skillreducer.skill.text import with_ending
 
 
 class Phrases(Struct, frozen=True):
@@ -129,12 +130,16 @@ _COMMON_WORDS = {
     "pt": "os uma com para não do da quando em ao são",
     "fr": "le les des une avec pour est dans et du pas",
     "de": "der die das und mit für ist nicht ein wenn zu",
+    "it": "il di che per non della con una del gli è",  # has no phrases, but would pass for Spanish
 }
+# Any language shares a word or two with one of these by chance.
+_LEAST_COMMON_WORDS = 4
 _SCRIPTS = {"ja": "[\u3040-\u30ff]", "ko": "[\uac00-\ud7af]", "ru": "[ыэъё]", "zh": "[\u4e00-\u9fff]"}
 
 
 def language_of(text: str) -> str:
-    sample = text[:5000]
+    """One of the languages in PHRASES; English for any other."""
+    sample = with_ending(text, "\n")[:5000]
     if sample.isascii():
         return "en"
     for language, script in _SCRIPTS.items():
@@ -144,4 +149,6 @@ def language_of(text: str) -> str:
             )
             return "zh-Hant" if language == "zh" and traditional else language
     used = word_set(sample)
-    return max(_COMMON_WORDS, key=lambda language: len(used & set(_COMMON_WORDS[language].split())))
+    found = {language: len(used.intersection(common.split())) for language, common in _COMMON_WORDS.items()}
+    likeliest = max(found, key=found.__getitem__)
+    return likeliest if likeliest in PHRASES and found[likeliest] >= _LEAST_COMMON_WORDS else "en"

@@ -3,10 +3,14 @@
 import re
 
 _SHOUTED = re.compile(r"NEVER|MUST\b|ALWAYS\b|DO NOT|DON'T|(?:CRITICAL|IMPORTANT|WARNING)\W{0,4}:|FORBIDDEN")
+# A label or GitHub alert with which the author sets a passage apart, however mildly it is worded.
+_CALLOUT = re.compile(
+    r"[^\w\n]{0,12}(?:critical|important|warning|caution|danger)(?:[*_]{0,3}:|\]\s*$)", re.I | re.M
+)
 _IN_A_COMMENT = re.compile(r"(?:#|//|--|/\*) ?(?:\w+: )?(?:never|do not|don't|you must) (?!do th)", re.I)
 # The full pattern is tried only on text that holds one of these, which spares most blocks the search.
 _HINT = re.compile(
-    r"n(?:o(?<!\wno)|not|['’]t|ever|unca|ie|ão|icht|e pas)|must|always|before|bidden|prohib|proib"
+    r"n(?:o(?<!\wno)|not|['’]t|ever|unca|ie|igdy|ão|icht|e pas)|must|always|before|bidden|prohib|proib"
     r"|without|only|avoid|jam|interd|verbot|vietat|mai |asla|yasak"
 )
 _CLAUSE_START = r"(?:^|[.;:!?,—–(|] |[-*+>] |[(*_\"“]|\d[.)] |\b(?:and|but|so|then|please|you|should) )"
@@ -40,7 +44,7 @@ _BINDING_HEADING = re.compile(
 _REQUIRED_FORMAT = re.compile(
     r"exactly (?:like|as|this|these|the following)|this exact|(?:every|each) (?:\w+ )?(?:run|reply"
     r"|response|answer|report)\b"
-    r"|(?:respond|reply|answer|report|output|present)\b[^.\n]{0,50}\b(?:this|following) (?:format"
+    r"|(?:respond|reply|answer|report|output|present)\b[^.]{0,50}\b(?:this|following) (?:format"
     r"|template|structure|form|layout)"
 )
 
@@ -59,12 +63,16 @@ def is_binding_heading(title: str) -> bool:
     return bool(_BINDING_HEADING.search(title))
 
 
+def is_callout(text: str) -> bool:
+    return bool(_CALLOUT.match(text))
+
+
 def code_states_rule(code: str) -> bool:
     return bool(_SHOUTED.search(code) or _IN_A_COMMENT.search(code))
 
 
 def requires_format(text: str) -> bool:
-    return bool(_REQUIRED_FORMAT.search(text.lower()))
+    return bool(_REQUIRED_FORMAT.search(_plain(text)))
 
 
 def _plain(text: str) -> str:

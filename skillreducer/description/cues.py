@@ -29,6 +29,15 @@ RESTRICTION = re.compile(
     re.I,
 )
 
+# Gives an order. Unlike a restriction, it often opens a list of cases that can still be shortened.
+ORDER = re.compile(r"\b(?:must|always(?!-)|mandatory)\b|必须|必須|务必|務必|[也就均都]应|必ず|반드시", re.I)
+
+# Another skill, by its hyphenated name, whether or not it is installed beside this one.
+OTHER_SKILL = re.compile(
+    r"-[a-z0-9]+`? (?:is|may be|might be) (?:simpler|better|preferred|a better)\b"
+    r"|\bthe `?[a-z]+(?:-[a-z0-9]+)+`? skill\b"
+)
+
 # Says when to use the skill.
 TRIGGER = re.compile(
     r"\b(?:when(?:ever)?|any ?time|each time|every time|triggers?|triggered|activates?|invoked?|keywords?"

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from skillreducer.description.clauses import Clauses
-from skillreducer.description.cues import PLAIN_TRIGGER, TRIGGER
+from skillreducer.description.cues import ORDER, OTHER_SKILL, PLAIN_TRIGGER, TRIGGER
+from skillreducer.description.masking import mask_quotations
 from skillreducer.description.router import profile
 from skillreducer.description.terms import STOP_WORDS, mass, terms, word_set
 from skillreducer.description.value import Evidence
@@ -27,14 +28,14 @@ def required_parts(
     job = [0] if cue_follows else [0, *plain[:1]]
     neighbours = [rival.name for rival in rivals if "-" in rival.name]
     reasons: dict[int, str] = {}
-    for index, part in enumerate(clauses.parts):
+    for index, (part, text) in enumerate(zip(clauses.parts, evidence.texts, strict=True)):
         if clauses.is_binding(part):
             reasons[index] = "says what the skill is not for, or limits it"
         elif index == cue:
             reasons[index] = "says when to use the skill"
         elif part.kind == "sentence" and cue is None and not _is_english(clauses.text):
             reasons[index] = "may say when to use the skill, in a language with no known cues"
-        elif any(name in evidence.texts[index] for name in neighbours):
+        elif any(name in text for name in neighbours):
             reasons[index] = "names a sibling"
         elif (part.kind == "sentence" and part.sentence in job) or (
             part.kind == "tail"
@@ -45,6 +46,10 @@ def required_parts(
         elif told := telling & evidence.terms[index]:
             reasons[index] = "tells it from a sibling"
             telling -= told
+        elif OTHER_SKILL.search(text):
+            reasons[index] = "names another skill"
+        elif ORDER.search(mask_quotations(text)):
+            reasons[index] = "gives an order"
     for index in sorted(reasons, reverse=True):
         while (parent := clauses.parents[index]) is not None and parent not in reasons:
             reasons[parent], index = reasons[index], parent

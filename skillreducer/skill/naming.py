@@ -11,6 +11,8 @@ from skillreducer.skill.skill import Skill
 MAX_NAME = 36
 # Harnesses load some of these by name, and Windows refuses the rest.
 _RESERVED = re.compile(r"skill|agents|claude|gemini|con|prn|aux|nul|com\d|lpt\d")
+# A name that was cut short should not end on one of these.
+_LOOSE_END = re.compile(r"(?:-(?:an?|and|by|for|from|in|of|on|or|the|to|vs|with))+$")
 
 
 class Namer:
@@ -33,7 +35,7 @@ class Namer:
         words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", topic[:200]).lower())
         stem = "-".join(words)
         if len(stem) > MAX_NAME:
-            stem = stem[: MAX_NAME + 1].rsplit("-", 1)[0][:MAX_NAME]
+            stem = _LOOSE_END.sub("", stem[: MAX_NAME + 1].rsplit("-", 1)[0][:MAX_NAME])
         if not stem or _RESERVED.fullmatch(stem):
             stem = f"{stem}-notes".lstrip("-")
         names = (f"{stem}{f'-{number}' * (number > 1)}.md" for number in count(1))

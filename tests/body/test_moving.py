@@ -55,6 +55,12 @@ def test_a_section_moves_verbatim_behind_a_pointer_under_its_heading():
         "Refunds are not permitted after departure.",
         "雾天禁止出航。",
         "Nunca navegues con niebla.",
+        "Nigdy we mgle.",
+        "Lorries cannot board at night; you cannot overrule this.",
+        "**Critical**: the ramp is slippery.",
+        "> ⚠️ **Warning:** the ramp is slippery.",
+        "> [!CAUTION]\n> The ramp is slippery.",
+        "Reply in the following\nformat:\n\n```\nShip: <name>\n```",
         "The route is $ARGUMENTS today.",
         "Today: !`date`",
         "```sh\n# never run this at sea\nflush-tanks\n```",
@@ -88,6 +94,16 @@ def test_formats_steps_and_headings_without_a_condition_stay(heading):
 
 def test_a_heading_that_is_no_noun_phrase_is_quoted():
     assert 'If the task involves "Use the winch", first' in split(f"## Use the winch\n\n{STORY}\n")[0]
+
+
+def test_a_name_that_is_cut_short_ends_on_a_word_that_says_something():
+    files = split(f"## Crossings in winter storms and in the fog\n\n{STORY}\n")[1]
+    assert list(files) == ["references/crossings-in-winter-storms.md"]
+
+
+def test_line_endings_do_not_change_the_language():
+    text = "a\n" * 2_300 + "出航前检查机油。" * 50
+    assert language_of(text.replace("\n", "\r\n")) == language_of(text) == "zh"
 
 
 def test_an_optional_step_may_move():
@@ -133,6 +149,8 @@ def test_a_heading_in_a_pointer_is_plain_words():
     ("language", "text"),
     [
         ("en", "Check the oil — and the belts."),
+        ("en", "Kalkıştan önce yağı da kontrol et, para ile ödeme yap."),
+        ("en", "Il livello del motore è basso: controlla con una lampada, per es. la torcia."),
         ("zh", "出航前检查机油，这个步骤很重要。"),
         ("zh-Hant", "出航前檢查機油，這個步驟很重要。"),
         ("ja", "出航の前にオイルを確認する。"),

@@ -63,9 +63,13 @@ def test_filler_goes_and_the_job_and_the_cue_stay():
         "Only run it in harbour.",
         "Never orders spare parts.",
         "不要用于船体喷漆。",
+        "The result must be comprehensive.",
+        "Always a good guide to many things.",
+        "For small things, boat-care may be simpler.",
+        "Best with the boat-care skill.",
     ],
 )
-def test_exclusions_and_limits_stay_whole(sentence):
+def test_exclusions_limits_orders_and_other_skills_stay(sentence):
     assert shorten(f"{WHAT} {FILLER} {WHEN} {sentence}") == f"{WHAT} {WHEN} {sentence}"
 
 

@@ -106,6 +106,11 @@ def test_a_pointer_does_not_run_into_its_neighbours():
     assert [block.kind for block in result.document.blocks] == ["paragraph", "paragraph", "rule"]
 
 
+def test_text_that_leaves_without_a_pointer_does_not_join_its_neighbours():
+    result = build(skill("Text.\n```\ncode\n```\n---\n"), None, [Edit(lines(1, 4), to="more.md")]).skill
+    assert result.body == "Text.\n\n---\n"
+
+
 @pytest.mark.parametrize("head", ["", "---\nname: a\n---\n"])
 def test_a_missing_description_can_be_added(head):
     result = build(skill("# A\n", head), "Does: a.", []).skill
