@@ -21,7 +21,7 @@ from skillreducer.body.moving import UNDER_BUDGET, divide
 from skillreducer.body.planning import Caution
 from skillreducer.body.sections import split_sections
 from skillreducer.builtin import BuiltInEngine
-from skillreducer.description.rivals import Neighbourhoods
+from skillreducer.description.rivals import rivals_on_disk
 from skillreducer.engine import Job
 from skillreducer.errors import Exit, Waiting
 from skillreducer.models.concurrency import run_all
@@ -62,12 +62,10 @@ def plot(curve: dict[Caution, dict[str, float]]) -> None:
 
 
 def description_section(items: list[Labelled], judge_spec: str) -> str:
-    neighbourhoods, engine = Neighbourhoods(), BuiltInEngine()
+    rivals, engine = rivals_on_disk(item.file for item in items), BuiltInEngine()
     originals = [item.skill.description or "" for item in items]
     shortened = [
-        engine.propose(
-            Job(item.skill, Options(), ("description",), neighbourhoods.rivals(item.file))
-        ).description
+        engine.propose(Job(item.skill, Options(), ("description",), rivals.get(item.file, ()))).description
         or text
         for item, text in zip(items, originals, strict=True)
     ]

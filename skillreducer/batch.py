@@ -1,51 +1,32 @@
 """`compress` and `restore` over the skills in some paths: find, work out, write, report."""
 
-import difflib
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
+from msgspec import Struct
+
 from skillreducer.builtin import BuiltInEngine
-from skillreducer.description.rivals import Neighbourhoods
 from skillreducer.engine import BUILT_IN, Engine
-from skillreducer.errors import SkillError, SkillReducerError, Waiting
+from skillreducer.errors import SkillError
 from skillreducer.execution import DIED, Executor, Processes
+from skillreducer.journal import JOURNAL, Journal
 from skillreducer.mirror import Mirror
 from skillreducer.options import Options
-from skillreducer.pipeline import Outcome, reduce_skill
-from skillreducer.results import Report, Result, Sizes
-from skillreducer.skill.files import RECORD, Folder, Overlay
-from skillreducer.skill.find import Paths, as_paths, find_skills
+from skillreducer.pipeline import Outcome, reduce_if_settled, reduce_skill
+from skillreducer.results import Progress, Report, Result, Sizes, isolated
+from skillreducer.skill.files import RECORD, STAGING
+from skillreducer.skill.find import Found, Paths, as_paths, find_skills, shown
+from skillreducer.skill.inbound import Inbound
 from skillreducer.skill.listing import Listing
-from skillreducer.skill.record import read_record, restoration
+from skillreducer.skill.record import restoration
 from skillreducer.skill.skill import Skill, read_skill
-from skillreducer.skill.text import readable, split_lines
 from skillreducer.skill.tokens import DEFAULT_TOKENIZER
-from skillreducer.skill.write import locked, pending_repairs, recover, write
-
-Progress = Callable[[Iterator[Result], int], Iterable[Result]]
-
-
-@dataclass(frozen=True)
-class _Task:
-    file: Path
-    rivals: tuple[Listing, ...] = ()
-    shared: bool = False
-
-
-@dataclass(frozen=True)
-class _Run:
-    """What is the same for every skill of a run."""
-
-    engine: Engine
-    options: Options
-    write: bool
-    diff: bool
-    explain: bool
-    mirror: Mirror | None
+from skillreducer.skill.write import opened, pending_repairs, write_all
 
 
 def compress(
@@ -57,7 +38,6 @@ def compress(
     write: bool = True,
     diff: bool = False,
     explain: bool = False,
-    exclude: Callable[[Path], bool] | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Report:
@@ -65,152 +45,187 @@ def compress(
 
     A skill that fails is left as it was and reported, and the others are still done.
     """
-    named = as_paths(paths)
-    options, engine = options or Options(), engine or BuiltInEngine()
-    found = find_skills(named, exclude, apart=Path(out).resolve() if out else None)
-    mirror = Mirror(named, Path(out)) if out is not None and write else None
-    with mirror.claimed() if mirror else nullcontext():
-        if mirror:
-            found.notes += mirror.copy()
-        # Rivals are settled before anything is written, so no result depends on the order of work.
-        neighbourhoods = Neighbourhoods()
-        tasks = [
-            _Task(
-                file,
-                neighbourhoods.rivals(file) if _needs_rivals(file, engine, options) else (),
-                file in found.shared,
-            )
-            for file in found.skills
-        ]
-        work = partial(_compress_one, _Run(engine, options, write, diff, explain, mirror))
-        return _report(work, tasks, found.notes, executor, progress)
+    found = find_skills(as_paths(paths), apart=out)
+    run = Run(engine or BuiltInEngine(), write, diff, explain)
+    return compress_found(found, lambda _: options or Options(), run, out, executor, progress)
 
 
-def restore(paths: Paths, *, executor: Executor | None = None, progress: Progress | None = None) -> Report:
-    """Give back the original of every compressed skill under the paths, keeping later edits."""
-    found = find_skills(as_paths(paths))
-    return _report(_restore_one, [_Task(file) for file in found.skills], found.notes, executor, progress)
+@dataclass(frozen=True)
+class Run:
+    """What is the same for every skill."""
+
+    engine: Engine
+    write: bool = True
+    diff: bool = False
+    explain: bool = False
+    sizes: bool = True  # if False, a run that changes nothing may leave its token counts at zero
 
 
-def _report(
-    work: Callable[[_Task], Result],
-    tasks: Sequence[_Task],
-    notes: list[str],
-    executor: Executor | None,
-    progress: Progress | None,
+class _Task(Struct, frozen=True):
+    file: Path
+    options: Options = Options()
+    rivals: tuple[Listing, ...] = ()
+    inbound: Inbound = Inbound()
+
+
+def compress_found(
+    found: Found,
+    options_of: Callable[[Path], Options],
+    run: Run,
+    out: str | Path | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+    linking: Iterable[Path] = (),
 ) -> Report:
-    results = (executor or Processes()).map(partial(_isolated, work), tasks, partial(_isolated, _died))
-    return Report.of(progress(results, len(tasks)) if progress else results, list(map(readable, notes)))
+    """`linking` are files that may link to the skills, besides those in the paths and nearby."""
+    neighbours = partial(_with_neighbours, chain(found.paths, linking))
+    tasks = [_Task(file, options_of(file)) for file in found.skills]
+    executor = executor or Processes()
+    if out is not None and run.write:
+        results = _into_copy(Mirror(found.paths, Path(out)), neighbours(tasks), found.notes, run, executor)
+    else:
+        results = _in_place(tasks, neighbours, run, executor)
+    return Report.of(progress(results, len(tasks)) if progress else results, found.notes)
 
 
-def _needs_rivals(file: Path, engine: Engine, options: Options) -> bool:
-    """False for a settled description, which spares a hook the reading of every sibling."""
-    if "description" not in options.stages:
-        return False
-    if options.redo or options.budget.limits() or engine.name != BUILT_IN:
-        return True
-    try:
-        folder = file.parent
-        record = read_record(read_skill(file)) if os.path.lexists(folder / RECORD) else None
-        return not record or "description" not in record.stages or bool(pending_repairs(folder))
-    except SkillError:
-        return True
+def _in_place(
+    tasks: list[_Task], neighbours: Callable[[list[_Task]], list[_Task]], run: Run, executor: Executor
+) -> Iterator[Result]:
+    """Where most skills have been done before, their neighbours are read only if one has work left."""
+    settled: list[tuple[_Task, Result]] = []
+    if 2 * sum(os.path.lexists(f"{task.file.parent}/{RECORD}") for task in tasks) >= len(tasks):
+        glances = list(executor.map(partial(_glance, run), tasks, _unsettled))
+        settled = [(task, result) for task, result in glances if result]
+        tasks = sorted((task for task, result in glances if not result), key=lambda task: task.file)
+    yield from executor.map(partial(_compress_one, run, None), neighbours(tasks), _lost)
+    for task, result in settled:
+        if tasks and result.before == Sizes() and not result.error:  # savings are shares of all skills
+            with suppress(SkillError):
+                result.before = result.after = Sizes.of(read_skill(task.file), task.options.tokenizer)
+        yield result
 
 
-def _isolated(work: Callable[[_Task], Result], task: _Task) -> Result:
-    try:
-        result = work(task)
-    except Waiting:
-        result = Result(status="waiting")
-    except SkillError as error:
-        result = Result(status="failed", error=str(error))
-    except OSError as error:
-        result = Result(status="failed", error=error.strerror or str(error))
-    except SkillReducerError:
-        raise  # a wrong key or a spent allowance concerns every skill
-    except Exception as error:
-        result = Result(status="failed", error=f"a fault in skillreducer; please report it: {error!r}")
-    result.path = readable(str(shown(task.file)))
-    result.name = readable(result.name or task.file.parent.name)
-    result.diff = readable(result.diff)
-    return result
+def _into_copy(
+    mirror: Mirror, tasks: list[_Task], notes: list[str], run: Run, executor: Executor
+) -> Iterator[Result]:
+    """A run that was killed goes on after the skills that it finished."""
+    with mirror.claimed():
+        journal = Journal(mirror.out / JOURNAL, Result, [run.engine.name, run.diff, run.explain])
+        finished = {}
+        # A model may be another; its own cache spares the repeats.
+        for task in tasks if journal.earlier and run.engine.name == BUILT_IN else ():
+            if result := journal.earlier.get(mirror.stamp(task.file, task) + mirror.stamp_of_copy(task.file)):
+                finished[task.file] = result
+        notes += mirror.copy(sparing=finished)
+        yield from finished.values()
+        left = [task for task in tasks if task.file not in finished]
+        with journal.recording():
+            for stamp, result in executor.map(partial(_copy_one, run, mirror), left, _lost_copy):
+                journal.add(stamp, result)
+                yield result
 
 
-def _died(task: _Task) -> Result:
-    raise SkillError(DIED)
+def _with_neighbours(linking: Iterable[Path], tasks: list[_Task]) -> list[_Task]:
+    """Read before anything is compressed, so that no result depends on the order of work."""
+    if not tasks:
+        return []
+    from skillreducer.description.rivals import rivals_on_disk
+    from skillreducer.skill.nearby import inbound_on_disk
+
+    rivals = rivals_on_disk(task.file for task in tasks if "description" in task.options.stages)
+    inbound = inbound_on_disk((task.file for task in tasks), linking)
+    return [
+        _Task(task.file, task.options, rivals.get(task.file, ()), inbound.get(task.file.parent, Inbound()))
+        for task in tasks
+    ]
 
 
-def shown(file: Path) -> Path:
-    """A path as the user would type it."""
-    here = Path.cwd()
-    return file.relative_to(here) if file.is_relative_to(here) else file
+def _isolated(task: _Task, work: Callable[[], Result]) -> Result:
+    return isolated(shown(task.file), task.file.parent.name, work)
 
 
-@contextmanager
-def _opened(file: Path, writing: bool) -> Iterator[Skill]:
-    """The skill, with other runs kept out and any interrupted write settled."""
-    folder = file.parent
-    with locked(folder):
-        if writing:
-            recover(folder)
-        yield Skill(file.name, Overlay(Folder(folder), pending_repairs(folder)), folder.name)
+def _lost(task: _Task) -> Result:
+    return _isolated(task, lambda: Result(status="failed", error=DIED))
 
 
-def _compress_one(run: _Run, task: _Task) -> Result:
-    in_place = run.write and not run.mirror
-    with _opened(task.file, in_place) as skill:
-        outcome = reduce_skill(skill, run.engine, run.options, task.rivals, task.shared)
-        if run.diff:
-            outcome.result.diff = _diff(shown(task.file.parent), skill, outcome)
-        if in_place:
-            _write(task.file, skill, outcome)
-        elif run.mirror:
-            run.mirror.put(
-                task.file, outcome.skill, [*pending_repairs(task.file.parent), *outcome.result.files]
-            )
+def _lost_copy(task: _Task) -> tuple[str, Result]:
+    return "", _lost(task)
+
+
+def _unsettled(task: _Task) -> tuple[_Task, Result | None]:
+    return task, None
+
+
+def _glance(run: Run, task: _Task) -> tuple[_Task, Result | None]:
+    unsettled = Result()
+
+    def work() -> Result:
+        with opened(task.file, run.write) as skill:
+            outcome = reduce_if_settled(skill, run.engine, task.options, run.sizes)
+            return _finish(run, None, task.file, skill, outcome) if outcome else unsettled
+
+    result = _isolated(task, work)
+    return task, None if result is unsettled else result
+
+
+def _compress_one(run: Run, mirror: Mirror | None, task: _Task) -> Result:
+    def work() -> Result:
+        with opened(task.file, run.write and not mirror) as skill:
+            outcome = reduce_skill(skill, run.engine, task.options, task.rivals, task.inbound)
+            return _finish(run, mirror, task.file, skill, outcome)
+
+    return _isolated(task, work)
+
+
+def _copy_one(run: Run, mirror: Mirror, task: _Task) -> tuple[str, Result]:
+    stamp = mirror.stamp(task.file, task)
+    result = _compress_one(run, mirror, task)
+    done = stamp and result.status in ("changed", "unchanged")
+    return stamp + mirror.stamp_of_copy(task.file) if done else "", result
+
+
+def _finish(run: Run, mirror: Mirror | None, file: Path, skill: Skill, outcome: Outcome) -> Result:
+    result = outcome.result
+    if run.diff:
+        from skillreducer.skill.diff import patch
+
+        result.diff = patch(Path(shown(file)).parent, skill.files, outcome.skill.files, result.files)
+    if mirror:
+        mirror.put(file, outcome.skill, [*pending_repairs(file.parent), *result.files])
+    elif run.write:
+        write_all(file, skill, outcome.writes)
     if not run.explain:
-        outcome.result.decisions = []
-    return outcome.result
-
-
-def _restore_one(task: _Task) -> Result:
-    if not any(name.startswith(".skillreducer") for name in os.listdir(task.file.parent)):  # noqa: PTH208
-        return Result()
-    with _opened(task.file, writing=True) as skill:
-        restored = restoration(skill)
-        original = skill.changed(restored.changes)
-        result = Result(
-            name=skill.name,
-            status="changed" if restored.changes else "unchanged",
-            before=Sizes.of(skill, DEFAULT_TOKENIZER),
-            after=Sizes.of(original, DEFAULT_TOKENIZER),
-            files=sorted(restored.changes),
-            notes=restored.notes,
-        )
-        _write(task.file, skill, Outcome(result, original, [restored.changes]))
+        result.decisions = []
     return result
 
 
-def _write(file: Path, skill: Skill, outcome: Outcome) -> None:
-    for changes in outcome.writes:
-        # SKILL.md is always watched: an edit to it outdates whatever was planned.
-        expected = {path: skill.files.get(path) for path in (*changes, file.name)}
-        write(file.parent, file.name, changes, expected)
-        skill = skill.changed(changes)
+def restore(
+    paths: Paths, *, sizes: bool = True, executor: Executor | None = None, progress: Progress | None = None
+) -> Report:
+    """Give back the original of every compressed skill under the paths, keeping later edits.
+
+    Without `sizes` the report's token counts are zero, which spares loading the tokenizer.
+    """
+    found = find_skills(as_paths(paths))
+    tasks = [_Task(file) for file in found.skills]
+    results = (executor or Processes()).map(partial(_restore_one, sizes), tasks, _lost)
+    return Report.of(progress(results, len(tasks)) if progress else results, found.notes)
 
 
-def _diff(folder: Path, before: Skill, outcome: Outcome) -> str:
-    lines: list[str] = []
-    for path in outcome.result.files:
-        if path != RECORD:
-            old, new = (version.files.get(path) for version in (before, outcome.skill))
-            name = (folder / path).as_posix()
-            lines += difflib.unified_diff(
-                split_lines((old or b"").decode()),
-                split_lines((new or b"").decode()),
-                "/dev/null" if old is None else name,
-                "/dev/null" if new is None else name,
-            )
-    return "".join(
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
-    )
+def _restore_one(sizes: bool, task: _Task) -> Result:
+    def work() -> Result:
+        if {RECORD, STAGING}.isdisjoint(os.listdir(task.file.parent)):  # noqa: PTH208
+            return Result()
+        with opened(task.file, writing=True) as skill:
+            restored = restoration(skill)
+            original = skill.changed(restored.changes)
+            result = Result(name=skill.name, files=sorted(restored.changes), notes=restored.notes)
+            result.status = "changed" if restored.changes else "unchanged"
+            if sizes:
+                result.before, result.after = (
+                    Sizes.of(each, DEFAULT_TOKENIZER) for each in (skill, original)
+                )
+            write_all(task.file, skill, [restored.changes])
+        return result
+
+    return _isolated(task, work)

@@ -40,7 +40,9 @@ class Job:
     options: Options
     stages: tuple[Stage, ...]  # those still open for this skill
     rivals: tuple[Listing, ...] = ()  # its nearest siblings, with their original descriptions
-    seen: frozenset[str] = frozenset()  # fingerprints of blocks that an earlier run settled
+    # Fingerprints of the blocks that stay as they are: an earlier run settled them, or another file links
+    # to them. Where there are any, the author's references stay as they are too.
+    seen: frozenset[str] = frozenset()
     may_move: bool = True  # False where the agent could not read a new file
 
 

@@ -67,9 +67,6 @@ class Processes:
         if self.workers == 1 or len(head) < _WORTH_A_POOL:
             yield from map(function, chain(head, stream))
             return
-        if not lost:
-            # Forked workers then inherit the tokenizer and weights. Not where an item may be deadly.
-            yield function(head.pop(0))
         pool = _Pool(function, self.workers)
         try:
             yield from pool.run(chunks(chain(head, stream)))

@@ -1,5 +1,6 @@
 """The results so far of a long run, so that a killed one goes on where it stopped."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import blake2b
@@ -8,9 +9,25 @@ from typing import IO, Generic, TypeVar
 
 import msgspec
 
+from skillreducer.skill.files import Files
+
 R = TypeVar("R")
 
 FORMAT = 1
+JOURNAL = ".skillreducer-progress.jsonl"  # its name in an output folder
+
+
+def stamp(about: object, files: Files, folder: str | None) -> str:
+    """Changes whenever a skill does. Files in a `folder` on disk are not read."""
+    digest = blake2b(ascii(about).encode(), digest_size=12)
+    for path in files:
+        if folder is None:
+            digest.update(ascii((path, len(files[path]))).encode())
+            digest.update(files[path])
+        else:
+            status = os.lstat(f"{folder}/{path}")
+            digest.update(ascii((path, status.st_size, status.st_ctime_ns, status.st_mtime_ns)).encode())
+    return digest.hexdigest()
 
 
 class Journal(Generic[R]):

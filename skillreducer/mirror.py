@@ -2,16 +2,18 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from skillreducer.errors import SkillError, UsageError
+from skillreducer.journal import JOURNAL, stamp
 from skillreducer.skill.files import RECORD, STAGING, Changes, Folder
 from skillreducer.skill.find import skill_file
+from skillreducer.skill.locks import claimed, locked
 from skillreducer.skill.record import read_record
 from skillreducer.skill.skill import Skill, read_skill
-from skillreducer.skill.write import claimed, locked, recover, write
+from skillreducer.skill.write import recover, write
 
 _DRAFT = ".skillreducer.copy"
 
@@ -38,7 +40,7 @@ class Mirror:
                 raise UsageError(f"--out {out} holds a link at {parent}, which is never written through")
 
     def _holds_other_work(self) -> bool:
-        names = {entry.name for entry in self.out.iterdir()} - {_DRAFT}
+        names = {entry.name for entry in self.out.iterdir()} - {_DRAFT, JOURNAL}
         return not all(os.path.lexists(self.base / name) for name in names)
 
     @contextmanager
@@ -52,18 +54,28 @@ class Mirror:
     def place(self, source: Path) -> Path:
         return self.out / source.relative_to(self.base)
 
-    def copy(self) -> list[str]:
-        """Copy everything but git's own folder, and name what could not be copied."""
+    def stamp(self, file: Path, about: object) -> str:
+        """Changes whenever the skill's folder does; empty if that cannot be told."""
+        with suppress(OSError):
+            return stamp(about, Folder(file.parent), str(file.parent))
+        return ""
+
+    def stamp_of_copy(self, file: Path) -> str:
+        return self.stamp(self.place(file), "copy") or "unknown"
+
+    def copy(self, sparing: Iterable[Path]) -> list[str]:
+        """Copy everything but git's own folder and some skills, and name what could not be copied."""
+        spared = {file.parent / path for file in sparing for path in Folder(file.parent)}
         problems: list[str] = []
         for root in self.roots:
             try:
                 self.place(root).parent.mkdir(parents=True, exist_ok=True)
-                self._copy_folder(root, problems)
+                self._copy_folder(root, spared, problems)
             except OSError as error:
                 raise SkillError(f"cannot write to {self.out}: {error.strerror}") from error
         return problems
 
-    def _copy_folder(self, root: Path, problems: list[str]) -> None:
+    def _copy_folder(self, root: Path, spared: set[Path], problems: list[str]) -> None:
         pending = [root]
         while pending:
             folder = pending.pop()
@@ -75,10 +87,12 @@ class Mirror:
                 target.unlink()  # it could lead back into the source
             # A private folder stays private.
             target.mkdir(folder.stat().st_mode & 0o777 | 0o700, exist_ok=True)
-            leftovers = _leftovers(folder, target)
-            for entry in os.scandir(folder):
+            entries = list(os.scandir(folder))
+            finished = spared and not spared.isdisjoint(map(Path, entries))
+            leftovers = {} if finished else _leftovers(folder, target)
+            for entry in entries:
                 source = Path(entry)
-                if entry.name in (".git", STAGING) or source == self.out:
+                if entry.name in (".git", STAGING) or source == self.out or source in spared:
                     continue
                 if entry.is_symlink():
                     self._copy_link(source, target / entry.name)

@@ -2,24 +2,26 @@
 
 import re
 from dataclasses import dataclass, field
+from dataclasses import replace as with_fields
 
 from msgspec.structs import replace
 
-from skillreducer.engine import BUILT_IN, MODEL, Engine, Job, Proposal, Verdict
-from skillreducer.options import MIN_BODY_SAVING, MIN_DESCRIPTION_SAVING, Options, Stage
+from skillreducer import accounting
+from skillreducer.engine import BUILT_IN, MODEL, Engine, Job, Proposal
+from skillreducer.options import Options, Stage
 from skillreducer.results import Result, Sizes
-from skillreducer.skill.candidate import Candidate, build
+from skillreducer.skill.candidate import build
 from skillreducer.skill.checks import CheckFailed
 from skillreducer.skill.files import RECORD, Changes
+from skillreducer.skill.inbound import Inbound
 from skillreducer.skill.listing import MAX_DESCRIPTION_CHARACTERS, Listing
 from skillreducer.skill.markers import kept_parts
 from skillreducer.skill.record import Record, block_mark, read_record, restoration
 from skillreducer.skill.skill import Skill
 from skillreducer.skill.text import line_ending
-from skillreducer.skill.tokens import READ_COST, count_each
 from skillreducer.skill.upkeep import extended_body, pruned
 
-_CHECKED = ("every line accounted for", "structure whole", "links alive", "placeholders kept", "smaller")
+_NO_LINKS = Inbound()
 _READ_DISALLOWED = re.compile(r"(?<![\w(])Read\b")
 
 
@@ -30,89 +32,166 @@ class Outcome:
     # Each is one safe write. Starting afresh takes two: back to the original, then forward.
     writes: list[Changes] = field(default_factory=list)
 
+    def advance(self, changes: Changes) -> None:
+        self.writes.append(changes)
+        self.skill = self.skill.changed(changes)
+
 
 def reduce_skill(
-    skill: Skill, engine: Engine, options: Options, rivals: tuple[Listing, ...] = (), shared: bool = False
-) -> Outcome:
-    """Work out a skill's compressed form. `shared` means that its SKILL.md is linked into other folders."""
-    sizes = Sizes.of(skill, options.tokenizer)
-    outcome = Outcome(Result(name=skill.name, before=sizes, after=sizes), skill)
-    record = read_record(skill)
-    if "skill" in kept_parts(skill):
-        outcome.result.notes.append("kept as written, as its marker asks")
-    elif record and starts_afresh(skill, record, engine, options):
-        restored = restoration(skill)
-        outcome.result.notes += restored.notes
-        _advance(outcome, restored.changes)
-        # The figures then compare with the original, which is what gets compressed.
-        outcome.result.before = outcome.result.after = Sizes.of(outcome.skill, options.tokenizer)
-        _compress(outcome, None, engine, options, rivals, shared)
-    elif not record or record.engine == engine.name:
-        _compress(outcome, record, engine, options, rivals, shared)
-    else:
-        _keep_record(outcome, record, pruned(skill, record))
-    _conclude(outcome, skill, options)
-    return outcome
-
-
-def starts_afresh(skill: Skill, record: Record, engine: Engine, options: Options) -> bool:
-    """Only an explicit request does: a redo, a model over a built-in result, or a tighter budget."""
-    if options.redo or (engine.name, record.engine) == (MODEL, BUILT_IN):
-        return True
-    limits = options.budget.limits()
-    exceeded = options.budget.exceeded(skill, options.tokenizer)
-    tighter = any(name not in record.budget or limits[name] < record.budget[name] for name in exceeded)
-    return tighter and record.engine == engine.name
-
-
-def _advance(outcome: Outcome, changes: Changes) -> None:
-    outcome.writes.append(changes)
-    outcome.skill = outcome.skill.changed(changes)
-
-
-def _keep_record(outcome: Outcome, old: Record, new: Record) -> None:
-    if new != old:
-        outcome.result.notes.append("the record no longer holds text that was edited or deleted")
-        _advance(outcome, {RECORD: new.encode(line_ending(outcome.skill.text))})
-
-
-def _compress(
-    outcome: Outcome,
-    stored: Record | None,
+    skill: Skill,
     engine: Engine,
     options: Options,
-    rivals: tuple[Listing, ...],
-    shared: bool,
-) -> None:
-    skill, result = outcome.skill, outcome.result
-    record = pruned(skill, stored) if stored else Record(engine=engine.name, stages=[])
-    stages = _open_stages(skill, record, options, result.notes)
-    obstacle = _obstacle_to_moving(skill, shared)
-    if obstacle and "body" in stages:
-        result.notes.append(f"nothing is moved, because {obstacle}")
-    job = Job(skill, options, stages, rivals, record.seen, may_move=not obstacle)
-    proposal = engine.propose(job) if stages else Proposal()
-    result.decisions, result.verdicts = proposal.decisions, proposal.verdicts
-    result.calls, result.tokens_spent = proposal.calls, proposal.tokens_spent
-    result.notes += proposal.notes
-    if not proposal.description and not proposal.edits:
-        if stored:
-            _keep_record(outcome, stored, record)
-        return
+    rivals: tuple[Listing, ...] = (),
+    inbound: Inbound = _NO_LINKS,
+) -> Outcome:
+    """Work out a skill's compressed form."""
+    work = _Reduction(skill, engine, options)
+    work.measure()
+    if work.stages:
+        work.compress(rivals, inbound)
+    return work.concluded()
 
-    first_order = max((step.order + 1 for step in record.steps), default=0)
-    candidate = build(skill, proposal.description, proposal.edits, first_order)
-    _account(result, job, candidate, proposal)
-    body = extended_body(record, skill, candidate, proposal.edits) if "body" in stages else None
-    record = replace(
-        record,
-        stages=sorted({*record.stages, *options.stages}),
-        budget=record.budget | options.budget.limits(),
-        gate_tasks=sorted({*record.gate_tasks, *proposal.gate_tasks}),
-        description=candidate.description or record.description,
-        body=[*record.body, *candidate.steps] if body is None else body,
-    )
-    _advance(outcome, {**candidate.changes, RECORD: record.encode(line_ending(skill.text))})
+
+def reduce_if_settled(skill: Skill, engine: Engine, options: Options, sizes: bool) -> Outcome | None:
+    """The outcome where it is the same among any neighbours: there is nothing to do, or nothing to gain.
+
+    Where there is nothing to do, no engine is loaded, and without `sizes` no tokenizer.
+    """
+    work = _Reduction(skill, engine, options)
+    if work.stages and (engine.name != BUILT_IN or work.outcome.writes):
+        return None
+    if sizes or work.stages:
+        work.measure()
+    if work.stages:
+        proposal = engine.propose(work.job())
+        if _gains(proposal):
+            return None
+        work.report(proposal)
+    return work.concluded()
+
+
+def _gains(proposal: Proposal) -> bool:
+    return bool(proposal.description or proposal.edits)
+
+
+class _Reduction:
+    """Starts by finding which stages are still open."""
+
+    def __init__(self, skill: Skill, engine: Engine, options: Options) -> None:
+        self.start, self.engine, self.options = skill, engine, options
+        self.outcome = Outcome(Result(name=skill.name), skill)
+        self.result = self.outcome.result
+        self.stages: tuple[Stage, ...] = ()
+        self.stored = read_record(skill)  # as its file has it
+        self.record = self.stored or Record(engine=engine.name, stages=[])  # as it should be
+        if "skill" in kept_parts(skill):
+            self.result.notes.append("kept as written, as its marker asks")
+            return
+        if self.stored and self._starts_afresh():
+            restored = restoration(skill)
+            self.result.notes += restored.notes
+            self.outcome.advance(restored.changes)
+            self.stored, self.record = None, Record(engine=engine.name, stages=[])
+        elif self.stored:
+            self.record = pruned(skill, self.stored)
+        if self.record.engine == engine.name:
+            self.stages = _open_stages(self.outcome.skill, self.record, options, self.result.notes)
+
+    def _starts_afresh(self) -> bool:
+        """Only an explicit request does: a redo, a model over a built-in result, or a tighter budget."""
+        record, limits = self.record, self.options.budget.limits()
+        if self.options.redo or (self.engine.name, record.engine) == (MODEL, BUILT_IN):
+            return True
+        tighter = {name for name, limit in limits.items() if limit < record.budget.get(name, limit + 1)}
+        if not tighter or record.engine != self.engine.name:
+            return False
+        return not tighter.isdisjoint(accounting.exceeded(self.start, record, self.options))
+
+    def measure(self) -> None:
+        """After starting afresh, the figures compare with the original, which is what gets compressed."""
+        self.result.before = self.result.after = Sizes.of(self.outcome.skill, self.options.tokenizer)
+
+    def job(self, rivals: tuple[Listing, ...] = (), inbound: Inbound = _NO_LINKS) -> Job:
+        skill, obstacle = self.outcome.skill, _obstacle_to_moving(self.outcome.skill, inbound)
+        note = f"nothing is moved, because {obstacle}"
+        if obstacle and "body" in self.stages and note not in self.result.notes:
+            self.result.notes.append(note)
+        seen = self.record.seen | inbound.marks(skill) if inbound else self.record.seen
+        return Job(skill, self.options, self.stages, rivals, seen, may_move=not obstacle)
+
+    def report(self, proposal: Proposal) -> None:
+        result = self.result
+        result.decisions, result.verdicts = proposal.decisions, proposal.verdicts
+        result.calls, result.tokens_spent = proposal.calls, proposal.tokens_spent
+        result.notes += proposal.notes
+
+    def compress(self, rivals: tuple[Listing, ...], inbound: Inbound) -> None:
+        job = self.job(rivals, inbound)
+        proposal = self.engine.propose(job)
+        worth_a_record = _gains(proposal)
+        # Neighbours come and go, and a second run must change nothing. So whether a skill is touched
+        # at all depends on the skill alone. A model is not asked twice.
+        if self.engine.name == BUILT_IN and (inbound or (rivals and not proposal.edits)):
+            alone = self._alone(inbound, proposal)
+            worth_a_record = _gains(alone)
+            proposal = proposal if worth_a_record else alone
+        self.report(proposal)
+        if inbound:
+            _explain_links(self.result, inbound.linked_lines(job.skill))
+        if worth_a_record:
+            self._apply(job, proposal, inbound)
+
+    def _alone(self, inbound: Inbound, proposal: Proposal) -> Proposal:
+        if inbound:
+            return self.engine.propose(self.job())
+        if "description" not in self.stages:
+            return proposal
+        # Rivals have no bearing on the body.
+        alone = self.engine.propose(with_fields(self.job(), stages=("description",)))
+        alone.decisions += [decision for decision in proposal.decisions if decision.lines]
+        return alone
+
+    def _apply(self, job: Job, proposal: Proposal, inbound: Inbound) -> None:
+        skill, record, options = job.skill, self.record, self.options
+        first_order = max((step.order + 1 for step in record.steps), default=0)
+        candidate = build(skill, proposal.description, proposal.edits, first_order)
+        if dead := inbound.alive_in(skill).keys() - inbound.alive_in(candidate.skill).keys():
+            raise CheckFailed(f"another file's link to {'#'.join(min(dead))} would break")
+        if _gains(proposal):
+            accounting.account(self.result, job, candidate, proposal)
+        else:
+            self.result.notes.append(
+                "all of it is needed beside its neighbours; the record keeps it that way"
+            )
+        fits = accounting.fit_marks(candidate.skill, options)
+        self.stored = self.record = replace(
+            record,
+            stages=sorted({*record.stages, *options.stages}),
+            budget=record.budget | options.budget.limits(),
+            gate_tasks=sorted({*record.gate_tasks, *proposal.gate_tasks}),
+            description=candidate.description or record.description,
+            body=extended_body(record, skill, candidate, proposal.edits, fits)
+            if "body" in self.stages
+            else [*record.body, *candidate.steps, *fits],
+        )
+        self.outcome.advance({**candidate.changes, RECORD: self.record.encode(line_ending(skill.text))})
+
+    def concluded(self) -> Outcome:
+        outcome, result = self.outcome, self.result
+        if self.stored and self.record != self.stored:
+            result.notes.append("the record no longer holds text that was edited or deleted")
+            outcome.advance({RECORD: self.record.encode(line_ending(outcome.skill.text))})
+        skill, touched = outcome.skill, {path for changes in outcome.writes for path in changes}
+        result.files = sorted(path for path in touched if skill.files.get(path) != self.start.files.get(path))
+        if result.files:
+            result.status = "changed"
+        else:
+            outcome.writes = []
+        if not skill.description:
+            result.notes.append("there is no description, so agents can hardly choose this skill")
+        sizes = accounting.exceeded(skill, self.record, self.options)
+        result.over_budget = accounting.over_budget(result, sizes, self.options)
+        return outcome
 
 
 def _open_stages(skill: Skill, record: Record, options: Options, notes: list[str]) -> tuple[Stage, ...]:
@@ -132,74 +211,16 @@ def _open_stages(skill: Skill, record: Record, options: Options, notes: list[str
     return tuple(stages)
 
 
-def _obstacle_to_moving(skill: Skill, shared: bool) -> str | None:
-    if shared:
+def _obstacle_to_moving(skill: Skill, inbound: Inbound) -> str | None:
+    if skill.file_name in inbound.shared:
         return f"{skill.file_name} is linked into another folder, where new files would be missing"
     if _READ_DISALLOWED.search(skill.front_matter.get("disallowed-tools")):
         return "the skill disallows the Read tool"
     return None
 
 
-def _account(result: Result, job: Job, candidate: Candidate, proposal: Proposal) -> None:
-    """Count what moved and what went, and refuse a result that is not smaller."""
-    skill, tokenizer = job.skill, job.options.tokenizer
-    before, after = result.before, Sizes.of(candidate.skill, tokenizer)
-    references = [path for path in candidate.changes if path != skill.file_name]
-
-    def tokens(version: Skill) -> dict[str, int]:
-        texts = (version.files.get(path, b"").decode().replace("\r\n", "\n") for path in references)
-        return dict(zip(references, count_each(texts, tokenizer), strict=True))
-
-    old, new = tokens(skill), tokens(candidate.skill)
-    body_saving = before.body - after.body
-    reference_saving = sum(old[path] - new[path] for path in references if old[path])
-    budgeted = bool(job.options.budget.limits())
-    if proposal.edits and (
-        body_saving < 0 or body_saving + reference_saving < (1 if budgeted else MIN_BODY_SAVING // 2)
-    ):
-        raise CheckFailed("the body would not be smaller")
-    # A model may replace a description that is missing or too thin to route; that counts as growth.
-    saving = before.description - after.description
-    if proposal.description and not proposal.calls and saving < (1 if budgeted else MIN_DESCRIPTION_SAVING):
-        raise CheckFailed("the description would not be smaller")
-
-    def read_cost(size: int) -> int:
-        return size + READ_COST if size else 0
-
-    chances = proposal.read_chances
-    reads = sum(chances.get(path, 0) * (read_cost(new[path]) - read_cost(old[path])) for path in references)
-    result.after = after
-    result.moved = sum(new[path] for path in references if not old[path])
-    result.removed = max(0, body_saving + reference_saving - result.moved)
-    result.per_run_saving = round(body_saving - reads)
-    result.verdicts = [*(Verdict(check, True) for check in _CHECKED), *proposal.verdicts]
-
-
-def _conclude(outcome: Outcome, start: Skill, options: Options) -> None:
-    result, skill = outcome.result, outcome.skill
-    touched = {path for changes in outcome.writes for path in changes}
-    result.files = sorted(path for path in touched if skill.files.get(path) != start.files.get(path))
-    if result.files:
-        result.status = "changed"
-    else:
-        outcome.writes = []
-    if not skill.description:
-        result.notes.append("there is no description, so agents can hardly choose this skill")
-    limits = options.budget.limits()
-    result.over_budget = [
-        f"{name.replace('_', ' ')}: {size:,}, over the limit of {limits[name]:,}; {_in_the_way(result, name)}"
-        for name, size in options.budget.exceeded(skill, options.tokenizer).items()
-    ]
-
-
-def _in_the_way(result: Result, limit: str) -> str:
-    in_description = limit.startswith("description")
-    kept = [
-        each for each in result.decisions if each.action == "kept" and (each.lines is None) == in_description
-    ]
-    largest = sorted(kept, key=lambda decision: -decision.tokens)[:3]
-    if not largest:
-        return "what is left was settled by an earlier run or by its author (see --redo and --model)"
-    return "in the way: " + "; ".join(
-        f'"{each.subject[:50]}" ({each.tokens}: {each.reason})' for each in largest
-    )
+def _explain_links(result: Result, lines: set[int]) -> None:
+    """An engine knows only that these lines stay, and not why."""
+    for index, each in enumerate(result.decisions):
+        if each.action == "kept" and each.lines and each.lines[0] - 1 in lines:
+            result.decisions[index] = replace(each, reason="another file links to it")

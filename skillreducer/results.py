@@ -1,13 +1,14 @@
 """What a run reports. `--json` prints a Report as it stands."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
 
 from skillreducer.engine import Decision, Verdict
-from skillreducer.errors import Exit
+from skillreducer.errors import Exit, SkillError, SkillReducerError, Waiting
 from skillreducer.skill.skill import Skill
+from skillreducer.skill.text import readable
 from skillreducer.skill.tokens import Tokenizer, count_each
 
 
@@ -42,6 +43,28 @@ class Result(Struct, kw_only=True):
     diff: str = ""
 
 
+Progress = Callable[[Iterator[Result], int], Iterable[Result]]  # given the results and their number
+
+
+def isolated(path: str, folder_name: str, work: Callable[[], Result]) -> Result:
+    """One skill's result, whatever goes wrong with it, so that the others are still done."""
+    try:
+        result = work()
+    except Waiting:
+        result = Result(status="waiting")
+    except SkillError as error:
+        result = Result(status="failed", error=str(error))
+    except OSError as error:
+        result = Result(status="failed", error=error.strerror or str(error))
+    except SkillReducerError:
+        raise  # a wrong key or a spent allowance concerns every skill
+    except Exception as error:
+        result = Result(status="failed", error=f"a fault in skillreducer; please report it: {error!r}")
+    result.path, result.name = readable(path), readable(result.name or folder_name)
+    result.error, result.diff = result.error and readable(result.error), readable(result.diff)
+    return result
+
+
 class Totals(Struct, frozen=True):
     before: Sizes
     after: Sizes
@@ -70,7 +93,7 @@ class Report(Struct, kw_only=True):
             sum(skill.removed for skill in skills),
             sum(skill.per_run_saving for skill in skills),
         )
-        return cls(skills=skills, totals=totals, notes=notes)
+        return cls(skills=skills, totals=totals, notes=list(map(readable, notes)))
 
     def exit_code(self, check: bool = False) -> Exit:
         statuses = {skill.status for skill in self.skills}

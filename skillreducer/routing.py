@@ -4,10 +4,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from skillreducer.batch import shown
 from skillreducer.description.router import scores
 from skillreducer.errors import SkillError
-from skillreducer.skill.find import Paths, as_paths, find_skills
+from skillreducer.skill.find import Paths, as_paths, find_skills, shown
 from skillreducer.skill.listing import Listing
 from skillreducer.skill.skill import read_skill
 
@@ -38,7 +37,7 @@ def route(request: str, paths: Paths) -> Routing:
         except SkillError as error:
             errors.append(f"{shown(file)}: {error}")
     matches = [
-        Match(listings[file].name, str(shown(file)), round(score, 3))
+        Match(listings[file].name, shown(file), round(score, 3))
         for file, score in zip(listings, scores(request, list(listings.values())), strict=True)
         if score > 0
     ]

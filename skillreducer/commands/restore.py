@@ -18,6 +18,6 @@ def restore(paths: tuple[Path, ...], as_json: bool) -> None:
     from skillreducer import batch
     from skillreducer.commands import summary
 
-    report = batch.restore(paths, progress=summary.progress_bar("Restoring"))
+    report = batch.restore(paths, sizes=as_json, progress=summary.progress_bar("Restoring"))
     summary.show_restoration(report, as_json=as_json)
     raise SystemExit(report.exit_code())

@@ -2,22 +2,18 @@
 
 import sys
 from collections import Counter
-from typing import TYPE_CHECKING
 
 import click
 import msgspec
 
 from skillreducer.commands.terminal import progress, say, table, warn
-from skillreducer.results import Report, Result, Totals
-
-if TYPE_CHECKING:
-    from skillreducer.batch import Progress
+from skillreducer.results import Progress, Report, Result, Totals
 
 MAX_ROWS = 30
 MAX_NOTES = 20
 
 
-def progress_bar(label: str) -> "Progress":
+def progress_bar(label: str) -> Progress:
     return lambda results, total: progress(results, label, total)
 
 

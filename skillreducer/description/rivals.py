@@ -1,13 +1,16 @@
 """Each skill's nearest siblings, found in time that grows only with the number of skills."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from math import sqrt
 from pathlib import Path
 
 from skillreducer.description.router import profile
 from skillreducer.description.terms import mass, weights
 from skillreducer.skill.listing import Listing, original_listings
+
+Rivals = tuple[Listing, ...]
 
 RIVALS = 4
 # A term that more skills share than this says little about which of them is nearest.
@@ -55,14 +58,7 @@ class Siblings:
         return tuple(self._index.listings[other] for other in nearest)
 
 
-class Neighbourhoods:
-    """Rivals for skills on disk. Each folder of skills is read once."""
-
-    def __init__(self) -> None:
-        self._folders: dict[Path, Siblings] = {}
-
-    def rivals(self, file: Path) -> tuple[Listing, ...]:
-        folder = file.parent.parent
-        if folder not in self._folders:
-            self._folders[folder] = Siblings(original_listings(folder))
-        return self._folders[folder].rivals(file.parent.name)
+def rivals_on_disk(files: Iterable[Path]) -> dict[Path, Rivals]:
+    """By SKILL.md. Each folder of skills is read once."""
+    shelf = cache(lambda folder: Siblings(original_listings(folder)))
+    return {file: shelf(file.parent.parent).rivals(file.parent.name) for file in files}

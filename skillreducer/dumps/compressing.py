@@ -1,38 +1,46 @@
 """`compress` over dumps. Workers get bytes and return bytes, so a cluster needs no shared disk."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
+
+from msgspec import Struct
 
 from skillreducer.builtin import BuiltInEngine
-from skillreducer.description.rivals import RivalIndex
+from skillreducer.description.rivals import Rivals, Siblings
 from skillreducer.dumps.entry import Entry
 from skillreducer.dumps.reading import is_dump, read_entries
 from skillreducer.dumps.unpacking import placed, unpack
 from skillreducer.engine import BUILT_IN, Engine
-from skillreducer.errors import SkillError, UsageError, Waiting
+from skillreducer.errors import SkillError, UsageError
 from skillreducer.execution import DIED, Executor, Processes
-from skillreducer.journal import Journal
+from skillreducer.journal import JOURNAL, Journal
 from skillreducer.options import Options
 from skillreducer.pipeline import reduce_skill
-from skillreducer.results import Report, Result
-from skillreducer.skill.files import Changes, Overlay
-from skillreducer.skill.listing import MAX_DESCRIPTION_CHARACTERS, Listing
+from skillreducer.results import Progress, Report, Result, isolated
+from skillreducer.skill.files import Changes, Overlay, markdown_files
+from skillreducer.skill.inbound import Inbound, Link, anchor_links, gather
+from skillreducer.skill.listing import Listing
+from skillreducer.skill.locks import claimed
 from skillreducer.skill.record import fingerprint, original_description
 from skillreducer.skill.text import readable
-from skillreducer.skill.write import claimed
-
-JOURNAL = ".skillreducer-progress.jsonl"
-
-Rivals = tuple[Listing, ...]
 
 
-@dataclass(frozen=True)
-class _Task:
+class _Neighbour(Struct):
+    """What other skills need to know of one."""
+
+    place: str
+    listing: Listing | None = None
+    links: list[Link] = []
+
+
+class _Task(Struct):
     entry: Entry
     rivals: Rivals
+    inbound: Inbound
     stamp: str
 
 
@@ -45,7 +53,7 @@ def compress_dumps(
     engine: Engine | None = None,
     explain: bool = False,
     executor: Executor | None = None,
-    progress: Callable[[Iterator[Result], int], Iterable[Result]] | None = None,
+    progress: Progress | None = None,
 ) -> Report:
     """Write each skill of the dumps, compressed, as a folder under `out`; with `write=False`, only report.
 
@@ -58,10 +66,11 @@ def compress_dumps(
     if write and out is None:
         raise UsageError(f"{dumps[0]} cannot be changed in place; name a folder with --out")
     options, engine, executor = options or Options(), engine or BuiltInEngine(), executor or Processes()
-    listings = list(executor.map(_listing, placed(read_entries(dumps, [])), _unlisted))
-    rivals = _rivals(listings) if "description" in options.stages else {}
+    neighbours = list(executor.map(_neighbour, placed(read_entries(dumps, [])), _unread))
+    rivals = _rivals(neighbours) if "description" in options.stages else {}
+    inbound = _inbound(neighbours)
     notes: list[str] = []
-    tasks = (_task(entry, rivals.get(entry.place, ())) for entry in placed(read_entries(dumps, notes)))
+    tasks = (_task(entry, rivals, inbound) for entry in placed(read_entries(dumps, notes)))
     work = partial(_compress_one, engine, options, explain)
     if write and out is not None:
         journal = Journal(Path(out) / JOURNAL, Result, [options, engine.name, explain])
@@ -70,65 +79,61 @@ def compress_dumps(
         results = _written(Path(out).resolve(), journal, tasks, partial(executor.map, work, lost=_lost))
     else:
         results = (result for _, result, _ in executor.map(work, tasks, _lost))
-    return Report.of(progress(results, len(listings)) if progress else results, notes)
+    return Report.of(progress(results, len(neighbours)) if progress else results, notes)
 
 
-def _task(entry: Entry, rivals: Rivals) -> _Task:
-    return _Task(entry, rivals, entry.stamp(entry.files()) + fingerprint(repr(rivals)))
+def _task(entry: Entry, rivals: dict[str, Rivals], inbound: dict[PurePath, Inbound]) -> _Task:
+    around = rivals.get(entry.place, ()), inbound.get(PurePath(entry.place).parent, Inbound())
+    return _Task(entry, *around, entry.stamp(entry.files()) + fingerprint(repr(around)))
 
 
-def _listing(entry: Entry) -> tuple[str, str, Listing | None]:
-    try:
+def _neighbour(entry: Entry) -> _Neighbour:
+    neighbour = _Neighbour(entry.place)
+    for path, content in markdown_files(entry.files()):
+        file = posixpath.join(posixpath.dirname(entry.place), path)
+        neighbour.links += [(file, *link) for link in anchor_links(file, content)]
+    with suppress(Exception):  # compressing meets it again, and reports it
         skill = entry.skill()
-        description = (original_description(skill) or "")[:MAX_DESCRIPTION_CHARACTERS]
-    except SkillError:
-        return _unlisted(entry)
-    return entry.shelf, entry.place, Listing(skill.name, description)
+        neighbour.listing = Listing.of(skill.name, original_description(skill))
+    return neighbour
 
 
-def _unlisted(entry: Entry) -> tuple[str, str, Listing | None]:
-    return entry.shelf, entry.place, None
+def _unread(entry: Entry) -> _Neighbour:
+    return _Neighbour(entry.place)
 
 
-def _rivals(listings: Sequence[tuple[str, str, Listing | None]]) -> dict[str, Rivals]:
+def _rivals(neighbours: Sequence[_Neighbour]) -> dict[str, Rivals]:
     """The rivals that each skill would have if the dump were unpacked."""
     shelves: defaultdict[str, dict[str, Listing]] = defaultdict(dict)
-    for shelf, place, listing in sorted(listings, key=lambda each: each[1].rpartition("/")[0]):
-        if listing:
-            shelves[shelf][place] = listing
+    for each in sorted(neighbours, key=lambda each: posixpath.dirname(each.place)):
+        if each.listing:
+            shelves[posixpath.dirname(posixpath.dirname(each.place))][each.place] = each.listing
     rivals: dict[str, Rivals] = {}
-    for siblings in shelves.values():
-        rivals |= rivals_among(siblings, siblings)
+    for shelf in shelves.values():
+        rivals |= zip(shelf, map(Siblings(shelf).rivals, shelf), strict=True)
     return rivals
 
 
-def rivals_among(siblings: dict[str, Listing], wanted: Iterable[str]) -> dict[str, Rivals]:
-    distinct = {listing: number for number, listing in enumerate(dict.fromkeys(siblings.values()))}
-    if len(distinct) < 2:
-        return {}
-    index = RivalIndex(list(distinct))
-    return {
-        key: tuple(index.listings[other] for other in index.nearest(distinct[siblings[key]]))
-        for key in wanted
-    }
+def _inbound(neighbours: Sequence[_Neighbour]) -> dict[PurePath, Inbound]:
+    folders = {posixpath.dirname(each.place) for each in neighbours}
+    links = (link for each in neighbours for link in each.links)
+    return gather(links, lambda folder: folder.as_posix() in folders)
 
 
 _Done = tuple[_Task, Result, Changes]
 
 
 def _compress_one(engine: Engine, options: Options, explain: bool, task: _Task) -> _Done:
-    changes: Changes = {}
-    try:
-        outcome = reduce_skill(task.entry.skill(), engine, options, task.rivals)
-        result = outcome.result
-        changes = {path: outcome.skill.files.get(path) for path in result.files}
-    except Waiting:
-        result = Result(status="waiting")
-    except SkillError as error:
-        result = Result(status="failed", error=readable(str(error)))
-    result.path = task.entry.label
-    result.name = result.name or task.entry.folder_name
-    result.notes += [f"{readable(path)} cannot be read from the dump" for path in task.entry.unread]
+    entry = task.entry
+    changes: dict[str, bytes | None] = {}
+
+    def work() -> Result:
+        outcome = reduce_skill(entry.skill(), engine, options, task.rivals, task.inbound)
+        changes.update({path: outcome.skill.files.get(path) for path in outcome.result.files})
+        return outcome.result
+
+    result = isolated(entry.label, entry.folder_name, work)
+    result.notes += [f"{readable(path)} cannot be read from the dump" for path in entry.unread]
     if not explain:
         result.decisions = []
     return task, result, changes

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Iterable
-from hashlib import blake2b
 from pathlib import Path
 
 from msgspec import Struct
 
 from skillreducer.errors import SkillError
+from skillreducer.journal import stamp
 from skillreducer.skill.files import Files, Folder, foreign_paths
 from skillreducer.skill.skill import Skill
 
@@ -45,15 +45,5 @@ class Entry(Struct, kw_only=True, repr_omit_defaults=True):
 
     def stamp(self, files: Files) -> str:
         """Changes whenever the skill does."""
-        digest = blake2b(
-            ascii((self.label, self.place, self.unread, self.executable)).encode(), digest_size=12
-        )
-        folder = self.place.removesuffix(self.file_name)
-        for path in files:
-            if self.held is None:
-                status = os.lstat(folder + path)
-                digest.update(ascii((path, status.st_size, status.st_ctime_ns, status.st_mtime_ns)).encode())
-            else:
-                digest.update(ascii((path, len(files[path]))).encode())
-                digest.update(files[path])
-        return digest.hexdigest()
+        folder = os.path.dirname(self.place) if self.held is None else None  # noqa: PTH120
+        return stamp((self.label, self.place, self.unread, self.executable), files, folder)

@@ -16,10 +16,9 @@ _NEVER_WORTH_MENTIONING = {".git", ".hg", ".svn", "__pycache__", STAGING}
 
 @dataclass
 class Found:
+    paths: list[Path]  # as they were named
     skills: list[Path] = field(default_factory=list)  # each SKILL.md, with links resolved, in order
     notes: list[str] = field(default_factory=list)  # what was passed over, and why
-    # Skills whose SKILL.md is also linked into another folder, where new files would be missing.
-    shared: set[Path] = field(default_factory=set)
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -27,7 +26,9 @@ def as_paths(paths: Paths) -> list[Path]:
 
 
 def find_skills(
-    paths: Iterable[str | Path], exclude: Callable[[Path], bool] | None = None, apart: Path | None = None
+    paths: Iterable[str | Path],
+    exclude: Callable[[Path], bool] | None = None,
+    apart: str | Path | None = None,
 ) -> Found:
     """Find every skill under the paths. `exclude` prunes folders met on the way, never a named one.
 
@@ -35,19 +36,17 @@ def find_skills(
     """
     named = [_checked(Path(path)) for path in paths]
     roots = {Path(os.path.realpath(path)) for path in named}
-    found = Found()
+    found = Found(named)
     skills: set[Path] = set()
     skipped: Counter[str] = Counter()
-    seen = {str(apart)} if apart else set()
+    seen = {os.path.realpath(apart)} if apart else set()
 
     def add(file: Path, linked: bool) -> None:
         real = Path(os.path.realpath(file)) if linked else file
         if linked and real.name.lower() != SKILL_FILE:
             found.notes.append(f"{file}: a link to {real.name}, which is not a SKILL.md; left alone")
-            return
-        skills.add(real)
-        if real.parent != file.parent:
-            found.shared.add(real)
+        else:
+            skills.add(real)
 
     def leads_within(link: Path) -> bool:
         real = Path(os.path.realpath(link))
@@ -139,6 +138,6 @@ def installed_in(folder: Path) -> list[Path]:
     return [file for child in children if (file := skill_file(child))]
 
 
-def siblings(file: Path) -> list[Path]:
-    """The skills installed beside this one."""
-    return [other for other in installed_in(file.parent.parent) if other.parent != file.parent]
+def shown(file: Path) -> str:
+    """A path as the user would type it."""
+    return str(file).removeprefix(os.path.join(os.getcwd(), ""))  # noqa: PTH109, PTH118 (much quicker)

@@ -115,15 +115,15 @@ def block_mark(document: Document, block: Block) -> str:
     return fingerprint(document.text(block.start, block.end))
 
 
-def section_marks(document: Document) -> Iterator[tuple[int, list[str]]]:
-    """Each section's first line, with the fingerprints of its blocks."""
-    start, marks = document.body_start, list[str]()
+def section_marks(document: Document) -> Iterator[list[str]]:
+    """For each section, the fingerprints of its blocks."""
+    marks: list[str] = []
     for block in document.blocks:
         if block.kind == "heading" and marks:
-            yield start, marks
-            start, marks = block.start, []
+            yield marks
+            marks = []
         marks.append(block_mark(document, block))
-    yield start, marks
+    yield marks
 
 
 def description_applies(skill: Skill, record: Record) -> bool:

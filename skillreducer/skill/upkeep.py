@@ -23,19 +23,21 @@ def pruned(skill: Skill, record: Record) -> Record:
     )
 
 
-def extended_body(record: Record, before: Skill, candidate: Candidate, edits: list[Edit]) -> list[Step | str]:
-    """The record's body entries, with this pass inserted where its text stands."""
+def extended_body(
+    record: Record, before: Skill, candidate: Candidate, edits: list[Edit], more: list[str]
+) -> list[Step | str]:
+    """The record's body entries, with this pass and some more marks inserted where its text stands."""
     known = set(record.seen)
     entries: list[Step | str] = []
     for document in (before.document, candidate.skill.document):
-        for _, marks in section_marks(document):
+        for marks in section_marks(document):
             if fresh := [mark for mark in dict.fromkeys(marks) if mark not in known]:
                 entries.append(" ".join(fresh))
                 known.update(fresh)
     own = [edit.span.start for edit in edits if edit.span.file == before.file_name]
     old = [entry for entry in record.body if entry]
     at = _place(old, before.document, min(own, default=0))
-    return [*old[:at], *candidate.steps, *entries, *old[at:]]
+    return [*old[:at], *candidate.steps, *entries, *more, *old[at:]]
 
 
 def _place(entries: list[Step | str], document: Document, line: int) -> int:

@@ -8,18 +8,18 @@ import hashlib
 import os
 import shutil
 import sys
-import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
 from skillreducer.errors import SkillError
-from skillreducer.skill.files import RECORD, STAGING, Changes, Folder, is_inside, is_markdown
+from skillreducer.skill.files import RECORD, STAGING, Changes, Folder, Overlay, is_inside, is_markdown
+from skillreducer.skill.locks import locked
+from skillreducer.skill.skill import Skill
 from skillreducer.skill.steps import MAX_STEPS
 
-LOCK_SECONDS = 5
 _JOURNAL = "journal"
 
 
@@ -35,40 +35,22 @@ def _digest(content: bytes | None) -> str | None:
 
 
 @contextmanager
-def locked(folder: Path, what: str = "this skill") -> Iterator[None]:
-    """Keep other runs out of a folder. The lock dies with the process and leaves no file."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    handle = os.open(folder, os.O_RDONLY)
-    try:
-        deadline = time.monotonic() + LOCK_SECONDS
-        while True:
-            try:
-                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise SkillError(f"another run is working on {what}") from None
-                time.sleep(0.02)
-        yield
-    finally:
-        os.close(handle)
+def opened(file: Path, writing: bool) -> Iterator[Skill]:
+    """The skill, with other runs kept out and any interrupted write settled, if only in memory."""
+    folder = file.parent
+    with locked(folder):
+        if writing:
+            recover(folder)
+        yield Skill(file.name, Overlay(Folder(folder), pending_repairs(folder)), folder.name)
 
 
-@contextmanager
-def claimed(out: Path) -> Iterator[None]:
-    """Make an output folder, and keep other runs out of it."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SkillError(f"cannot write to {out}: {error.strerror}") from error
-    if not os.access(out, os.R_OK | os.W_OK | os.X_OK):
-        raise SkillError(f"cannot write to {out}: it is read-only")
-    with locked(out, str(out)):
-        yield
+def write_all(file: Path, skill: Skill, writes: Iterable[Changes]) -> None:
+    """Apply changes in turn to a skill that was `opened`."""
+    files = skill.files
+    for changes in writes:
+        # SKILL.md is always watched: an edit to it outdates whatever was planned.
+        write(file.parent, file.name, changes, {path: files.get(path) for path in (*changes, file.name)})
+        files = Overlay(files, changes)
 
 
 def write(folder: Path, skill_file: str, changes: Changes, expected: Changes, copy: bool = False) -> None:

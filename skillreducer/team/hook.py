@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from skillreducer.batch import Run, compress_found
+from skillreducer.builtin import BuiltInEngine
 from skillreducer.errors import Exit, SkillError
 from skillreducer.results import Report
 from skillreducer.settings import OWN_FILE, PYPROJECT, SettingsFinder, settings_differ
-from skillreducer.skill.files import RECORD, is_skill_file
-from skillreducer.skill.find import skill_file
+from skillreducer.skill.files import RECORD, is_markdown, is_skill_file
+from skillreducer.skill.find import Found, skill_file
 from skillreducer.skill.record import read_record
 from skillreducer.skill.skill import read_skill
+from skillreducer.skill.write import opened, write_all
 from skillreducer.team.git import Repository
-from skillreducer.team.settled import is_settled
 from skillreducer.team.staging import (
     Problem,
     add_command,
@@ -28,7 +30,7 @@ from skillreducer.team.stash import leftovers, stashed_files
 
 @dataclass(frozen=True)
 class HookRun:
-    report: Report  # of the skills that were not already settled
+    report: Report
     problems: list[Problem]
 
     def exit_code(self) -> Exit:
@@ -53,10 +55,9 @@ def run_hook(files: Iterable[str | Path], *, write: bool = True) -> HookRun:
     for file in skills:
         if write and not edited[file]:
             _clear_leftovers(repository, file)
-    unsettled = [file for file in skills if not is_settled(file, settings.of(file).options())]
-    held = [file for file in unsettled if edited[file] or not write]
-    written = _compress(repository, [file for file in unsettled if file not in held], write=True)
-    checked = _compress(repository, held, write=False)
+    held = {file for file in skills if edited[file] or not write}
+    written = _compress(repository, settings, [file for file in skills if file not in held], write=True)
+    checked = _compress(repository, settings, sorted(held), write=False)
 
     problems = []
     for result in (*written.skills, *checked.skills):
@@ -125,21 +126,15 @@ def _clear_leftovers(repository: Repository, file: Path) -> None:
         skill = read_skill(file)
         paths = leftovers(skill, record) if (record := read_record(skill)) else []
         if paths and repository.committed(repository.name(file.parent / RECORD)) is None:
-            from skillreducer.skill.write import locked, write
-
-            with locked(file.parent):
-                write(
-                    file.parent, file.name, dict.fromkeys(paths), {path: skill.files[path] for path in paths}
-                )
+            with opened(file, writing=True):
+                write_all(file, skill, [dict.fromkeys(paths)])
 
 
-def _compress(repository: Repository, files: Sequence[Path], *, write: bool) -> Report:
-    if not files:
-        return Report.of([], [])
-    from skillreducer.team.project import compress_project, links_to
-
-    links = [repository.root / name for name in repository.links if is_skill_file(name)]
-    return compress_project([*files, *links_to(files, links)], write=write)
+def _compress(repository: Repository, settings: SettingsFinder, files: list[Path], *, write: bool) -> Report:
+    # Any tracked file may link to a skill.
+    tracked = (repository.root / name for name in repository.index if is_markdown(name))
+    run = Run(BuiltInEngine(), write, sizes=False)
+    return compress_found(Found([], files), lambda file: settings.of(file).options(), run, linking=tracked)
 
 
 def _next_step(

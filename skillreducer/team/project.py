@@ -1,24 +1,18 @@
 """`compress`, with each skill under the settings nearest to it."""
 
 import os
-from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
-from skillreducer import batch
+from skillreducer.batch import Run, compress_found
+from skillreducer.builtin import BuiltInEngine
 from skillreducer.engine import Engine
 from skillreducer.errors import UsageError
 from skillreducer.execution import Executor
-from skillreducer.options import Options
-from skillreducer.results import Report, Result
+from skillreducer.results import Progress, Report
 from skillreducer.settings import NO_OVERRIDES, Overrides, SettingsFinder
 from skillreducer.skill.files import SKILL_FILE
 from skillreducer.skill.find import Paths, as_paths, find_skills
-from skillreducer.team.settled import is_settled
-
-# With more skills than this, looking at each one twice could cost more than loading the tokenizer.
-_FEW = 50
 
 
 def compress_project(
@@ -32,7 +26,7 @@ def compress_project(
     explain: bool = False,
     sizes: bool = True,
     executor: Executor | None = None,
-    progress: batch.Progress | None = None,
+    progress: Progress | None = None,
 ) -> Report:
     """What the command does: `skillreducer.compress` for folders or dumps, with options from settings.
 
@@ -60,30 +54,11 @@ def compress_project(
             executor=executor,
             progress=progress,
         )
-    found = find_skills(named, finder.prunes, apart=Path(out).resolve() if out else None)
-    groups: defaultdict[Options, list[Path]] = defaultdict(list)
-    for file in found.skills:
-        groups[finder.of(file).options(overrides)].append(file)
-    may_skip = not (sizes or engine or out) and len(found.skills) <= _FEW
-    if may_skip and all(is_settled(file, options) for options, files in groups.items() for file in files):
-        return Report.of((Result(path=str(batch.shown(file))) for file in found.skills), found.notes)
-    run = partial(
-        batch.compress,
-        engine=engine,
-        write=write,
-        diff=diff,
-        explain=explain,
-        executor=executor,
-        progress=progress,
+    found = find_skills(named, finder.prunes, apart=out)
+    run = Run(engine or BuiltInEngine(), write, diff, explain, sizes)
+    return compress_found(
+        found, lambda file: finder.of(file).options(overrides), run, out, executor, progress
     )
-    if len(groups) < 2:
-        return run(named, next(iter(groups), None), out=out, exclude=finder.prunes)
-    if out and write:
-        folders = " and ".join(str(batch.shown(files[0].parent)) for files in list(groups.values())[:2])
-        raise UsageError(f"{folders} have different settings; use --out on one project at a time")
-    links = _linked_skill_files(named) if found.shared else []
-    reports = [run([*files, *links_to(files, links)], options) for options, files in groups.items()]
-    return Report.of((result for report in reports for result in report.skills), found.notes)
 
 
 def dumps_among(paths: Sequence[Path]) -> list[Path]:
@@ -93,14 +68,3 @@ def dumps_among(paths: Sequence[Path]) -> list[Path]:
     from skillreducer.dumps import is_dump  # slow to import, and seldom needed
 
     return list(filter(is_dump, files))
-
-
-def links_to(files: Sequence[Path], links: Sequence[Path]) -> list[Path]:
-    """The links that lead to these skills. Naming them too tells `compress` that the skills are shared."""
-    wanted = set(files)
-    return [link for link in links if link.exists() and link.resolve() in wanted]
-
-
-def _linked_skill_files(paths: Sequence[Path]) -> list[Path]:
-    files = (file for path in paths for file in (path, *path.rglob("*")))
-    return [file for file in files if file.name.lower() == SKILL_FILE and file.is_symlink()]

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from skillreducer.commands.outputs import save_outputs
-from skillreducer.skill.write import locked
+from skillreducer.skill.locks import locked
 from tests.evaluation.world import reply, write_skill
 from tests.models.servers import FakeOpenAI
 from tests.team.repos import EXAMPLES, cli, snapshot
@@ -132,7 +132,7 @@ def test_a_full_disk_leaves_an_earlier_copy_whole(monkeypatch):
 @pytest.mark.parametrize("source", ["skills", "skills.zip"])
 def test_two_runs_do_not_share_an_output_folder(source, monkeypatch):
     shutil.make_archive("skills", "zip", "skills")
-    monkeypatch.setattr("skillreducer.skill.write.LOCK_SECONDS", 0)
+    monkeypatch.setattr("skillreducer.skill.locks.LOCK_SECONDS", 0)
     Path("out").mkdir()
     with locked(Path("out")):
         result = cli("compress", source, "--out", "out")

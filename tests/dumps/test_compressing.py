@@ -83,13 +83,15 @@ def test_a_later_run_clears_what_an_earlier_one_made(tmp_path):
 
 KILLED_AFTER_FOUR = """
 import os, sys
+from skillreducer import compress
 from skillreducer.dumps import compress_dumps
 def progress(results, total):
     for number, result in enumerate(results, 1):
         if number == 4:
             os.kill(os.getpid(), 9)
         yield result
-compress_dumps([sys.argv[1]], out=sys.argv[2], progress=progress)
+run = compress if os.path.isdir(sys.argv[1]) else compress_dumps
+run([sys.argv[1]], out=sys.argv[2], progress=progress)
 """
 
 
@@ -101,6 +103,30 @@ def test_a_killed_run_goes_on_where_it_stopped(tmp_path):
     assert engine.names == ["s4", "s5"]
     assert resumed == compress_dumps([dump], out=tmp_path / "expected")
     assert read_tree(tmp_path / "out") == read_tree(tmp_path / "expected")
+
+
+def test_a_killed_copy_of_folders_goes_on_but_redoes_what_has_changed(tmp_path):
+    tree, out = write_tree(tmp_path / "tree", skills(6)), tmp_path / "out"
+    assert subprocess.run([sys.executable, "-c", KILLED_AFTER_FOUR, tree, out]).returncode == -9
+    write_tree(tree, {"pack/s1/notes.txt": "New"})
+    (out / "pack/s2/.skillreducer.json").write_text("Damaged")
+    engine = Counting()
+    resumed = batch.compress(tree, out=out, engine=engine)
+    assert engine.names == ["s1", "s2", "s4", "s5"]
+    assert resumed == batch.compress(tree, out=tmp_path / "expected")
+    assert read_tree(out) == read_tree(tmp_path / "expected")
+
+
+class Faulty(BuiltInEngine):
+    def propose(self, job):
+        return 1 / 0 if job.skill.name == "s1" else super().propose(job)
+
+
+def test_an_unexpected_error_in_one_skill_spares_the_others(tmp_path):
+    report = compress_dumps([write_dump(tmp_path, "zip", skills(3))], out=tmp_path / "out", engine=Faulty())
+    assert [result.status for result in report.skills] == ["changed", "failed", "changed"]
+    assert "ZeroDivisionError" in report.skills[1].error
+    assert (tmp_path / "out/pack/s1/SKILL.md").read_text() == skills(3)["pack/s1/SKILL.md"]
 
 
 def test_a_skill_that_kills_its_worker_fails_alone(tmp_path):

@@ -9,6 +9,7 @@ from skillreducer.model_engine.faithfulness import CONTROLS
 from skillreducer.model_engine.judging import PLANTED
 from skillreducer.options import Options
 from skillreducer.pipeline import reduce_skill
+from skillreducer.skill.inbound import Inbound
 from skillreducer.skill.skill import Skill
 
 PADDING = "It is worth taking a moment to reflect on why this matters so very much to everyone involved. " * 7
@@ -198,7 +199,8 @@ class Scripted:
 
 
 def reduce(model, source=None, options=None, shared=False, **engine):
-    return reduce_skill(source or skill(), ModelEngine(model, **engine), options or Options(), shared=shared)
+    inbound = Inbound(shared=("SKILL.md",) * shared)
+    return reduce_skill(source or skill(), ModelEngine(model, **engine), options or Options(), (), inbound)
 
 
 def verdict(outcome, check):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from skillreducer.skill import write
+from skillreducer.skill import locks
 from tests.pipeline.faults import OPERATIONS
 from tests.pipeline.helpers import Mover, compress_one, edit, put, restore_one, snapshot
 
@@ -96,8 +96,8 @@ def test_two_runs_at_once_end_like_one(tmp_path):
 
 
 def test_a_run_gives_up_on_a_skill_that_another_holds(tmp_path, monkeypatch):
-    monkeypatch.setattr(write, "LOCK_SECONDS", 0)
-    with write.locked(put(tmp_path)):
+    monkeypatch.setattr(locks, "LOCK_SECONDS", 0)
+    with locks.locked(put(tmp_path)):
         assert "another run" in compress_one(tmp_path).error
 
 

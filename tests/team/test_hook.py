@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from skillreducer.team.project import compress_project
+from tests.dumps.making import long_body, skill_text
 from tests.team.repos import (
     ORIGINAL,
     RECORD,
@@ -179,12 +181,42 @@ def test_a_left_file_that_was_edited_is_never_removed(repo):
     assert "nowhere else" in read(edited)
 
 
-def test_a_settled_skill_loads_no_engine_and_counts_no_tokens(settled):
+def test_a_heading_that_any_tracked_file_links_to_stays(repo):
+    add_skill()
+    Path(SKILL).write_text(skill_text("notes", body=long_body(0)))
+    Path("site").mkdir()
+    Path("site/page.md").write_text(f"[it](../{SKILL}#error-e3)")
+    git("add", ".")
+    cli("hook", SKILL)
+    assert references() and "### Error E3" in read(SKILL)
+
+
+def test_an_edit_that_only_adds_tokens_can_exceed_the_budget(repo):
+    add_skill()
+    Path("skillreducer.toml").write_text("budget.body-tokens = 1500")
+    assert "over budget" not in cli("compress", "skills").stderr
+    edit(SKILL, "## Rules", " \t\n\n" * 3000 + "## Rules")
+    assert "over budget" in cli("compress", "skills").stderr
+
+
+def test_savings_are_shares_of_all_skills_settled_or_not(settled):
+    add_skill("skills/other")
+    report = compress_project("skills", write=False, sizes=False)
+    assert report.totals == compress_project("skills", write=False).totals
+    assert all(result.before.body for result in report.skills)
+
+
+@pytest.mark.parametrize("settings", ["", "budget = { body-tokens = 1500, description-tokens = 100 }"])
+def test_a_settled_skill_loads_no_engine_and_counts_no_tokens(repo, settings):
+    add_skill()
+    Path("skillreducer.toml").write_text(settings)
+    cli("compress", "skills")
+    save()
     script = (
         "import sys, toktok; toktok.batch_count = None\n"
         "from skillreducer.team.hook import run_hook\n"
         f"assert run_hook([{SKILL!r}]).exit_code() == 0\n"
-        "assert not {'numpy', 'skillreducer.batch'} & set(sys.modules)"
+        "assert not {'numpy', 'skillreducer.skill.nearby'} & set(sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from skillreducer.errors import UsageError
 from skillreducer.options import Budget, Options
 from skillreducer.settings import Overrides, load_settings
 from skillreducer.team.project import compress_project
@@ -113,8 +112,8 @@ def test_each_project_in_a_tree_follows_its_own_settings(repo):
     add_skill()
     add_skill("other/plain")
     Path("other/skillreducer.toml").write_text("stages = ['description']")
-    with pytest.raises(UsageError, match="different settings"):
-        compress_project(".", out=repo.parent / "out")
+    compress_project(".", out=repo.parent / "out")
+    assert [path.parent.name for path in repo.parent.glob("out/*/*/references")] == ["notes"]
     assert [result.status for result in compress_project(".").skills] == ["changed", "changed"]
     assert references() and not Path("other/plain/references").exists()
 

@@ -1,0 +1,109 @@
+"""What other files need of a skill: headings that they link to, and files that they share by symlink."""
+
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from itertools import islice
+from pathlib import PurePath
+from urllib.parse import unquote
+
+from msgspec import Struct
+
+from skillreducer.errors import SkillError
+from skillreducer.skill.markdown import Document, parse
+from skillreducer.skill.record import block_mark, fingerprint
+from skillreducer.skill.skill import Skill
+from skillreducer.skill.text import decode
+
+MAX_LINKS = 5_000  # in one file
+_LONGEST_PATH = 400
+# Not parsed, as that would cost more than compressing. A path in backticks leads an agent there too.
+_ANCHOR = re.compile(rb"""#(?<=\.[mM][dD]#)([^\s()<>\[\]"'`#]{1,400})""")
+_OPENING = re.compile(rb"""[\n(<\["'`]""")
+
+Link = tuple[str, str, str | None]  # from which file, to which, and the anchor; None for a symlink
+
+
+class Inbound(Struct, frozen=True):
+    """Paths are from the skill's folder."""
+
+    anchors: tuple[tuple[str, str], ...] = ()  # each with its file
+    shared: tuple[str, ...] = ()  # files that also stand in another folder, where new files would be missing
+
+    def __bool__(self) -> bool:
+        return bool(self.anchors or self.shared)
+
+    def alive_in(self, skill: Skill) -> dict[tuple[str, str], Document]:
+        """The anchors that exist, each with its document."""
+        documents = {}
+        for path in {path for path, _ in self.anchors if path in skill.files}:
+            with suppress(SkillError):  # then it is not edited either
+                documents[path] = parse(decode(path, skill.files[path]))
+        return {
+            (path, anchor): documents[path]
+            for path, anchor in self.anchors
+            if path in documents and anchor in documents[path].anchors
+        }
+
+    def linked_lines(self, skill: Skill) -> set[int]:
+        """The lines of SKILL.md that bear a linked anchor, and the headings that they stand under."""
+        lines = set()
+        for (path, anchor), document in self.alive_in(skill).items():
+            if path == skill.file_name:
+                line = document.anchors[anchor]
+                above = [heading for heading in document.headings if heading.start <= line]
+                # A repeated title is numbered, so its namesakes above it count too.
+                lines |= {
+                    line,
+                    *(each.start for each in above if each.title.lower() == above[-1].title.lower()),
+                }
+        return lines
+
+    def marks(self, skill: Skill) -> set[str]:
+        """Fingerprints of what must stay: blocks of SKILL.md, and the names of other files."""
+        document, lines = skill.document, self.linked_lines(skill)
+        blocks = [block for block in document.blocks if not lines.isdisjoint(range(block.start, block.end))]
+        others = {*self.shared, *(path for path, _ in self.alive_in(skill))} - {skill.file_name}
+        return {block_mark(document, block) for block in blocks} | set(map(fingerprint, others))
+
+
+def anchor_links(file: str, content: bytes) -> set[tuple[str, str]]:
+    """The path and anchor of whatever in a file may be a link to a heading in another."""
+    found = set()
+    for match in islice(_ANCHOR.finditer(content), MAX_LINKS):
+        backwards = content[max(0, match.start() - _LONGEST_PATH) : match.start()][::-1]
+        written = os.fsdecode(_OPENING.split(backwards, maxsplit=1)[0][::-1])
+        anchor = unquote(match[1].decode(errors="replace")).lower()
+        for path in map(unquote, {written, written.split()[-1]}):
+            if "\0" not in path and "://" not in path:
+                # A path may also start from the project's root, wherever that is.
+                rooted = "/" in path and not path.startswith(("./", "../"))
+                for folder in islice(PurePath(file).parents, None if rooted else 1):
+                    target = (folder / path.lstrip("/")).as_posix()
+                    found.add((posixpath.normpath(target), anchor.rstrip(".,:;*")))
+    return found
+
+
+def gather(links: Iterable[Link], is_skill: Callable[[PurePath], object]) -> dict[PurePath, Inbound]:
+    """By the folder of the skill that is linked to. A skill's own links are left out, as they are mended."""
+
+    @cache
+    def home(folder: PurePath) -> PurePath | None:
+        return next(filter(is_skill, (folder, *folder.parents)), None)
+
+    found: defaultdict[PurePath, set[tuple[str, str | None]]] = defaultdict(set)
+    for source, target, anchor in links:
+        folder = home(PurePath(target).parent)
+        if folder and (anchor is None or folder != home(PurePath(source).parent)):
+            found[folder].add((PurePath(target).relative_to(folder).as_posix(), anchor))
+    return {
+        folder: Inbound(
+            tuple(sorted((path, anchor) for path, anchor in needs if anchor is not None)),
+            tuple(sorted(path for path, anchor in needs if anchor is None)),
+        )
+        for folder, needs in found.items()
+    }
