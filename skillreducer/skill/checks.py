@@ -1,7 +1,7 @@
 """What every result must pass before it is written, whichever engine proposed it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from skillreducer.errors import SkillError
 from skillreducer.skill.edits import Edit
@@ -16,6 +16,8 @@ from skillreducer.skill.structure import ties, unpaired_tags
 from skillreducer.skill.text import decode
 from skillreducer.skill.undo import undo
 
+Documents = dict[str, Document]
+
 
 class CheckFailed(SkillError):
     def __init__(self, problem: str) -> None:
@@ -27,8 +29,16 @@ def check_edits(before: Skill, after: Skill, edits: Sequence[Edit], steps: Seque
     """Raise CheckFailed unless the edits are reversible and leave the structure working."""
     touched = {path for step in steps for path in (step.file, step.to) if path}
     _every_line_accounted_for(before.files, after.files, touched, steps)
-    _structures_whole(before.files, after.files, touched, edits)
-    _links_alive(before.files, after.files, touched)
+    linking = linking_to(before.files, {path for path in touched if path in before.files})
+    paths = touched.union(linking, (edit.span.file for edit in edits))
+    old, new = _documents(before.files, paths), _documents(after.files, paths)
+    _blocks_uncut(old, edits)
+    _pairs_whole(old, new, touched)
+    if (dead := _dead_links(after.files, new)) and (broken := dead - _dead_links(before.files, old)):
+        raise CheckFailed(f"the link to {min(broken)} would break")
+    for path in sorted(touched & old.keys()):
+        if lost := undefined_labels(old[path], new[path]):
+            raise CheckFailed(f"the link [{min(lost)}] would lose its definition")
     expanded = set(placeholders(before, before.body))
     if expanded and (lost := expanded.difference(placeholders(after, after.body))):
         raise CheckFailed(f"the placeholder {min(lost)} would leave {before.file_name}")
@@ -49,8 +59,8 @@ def check_front_matter(before: Skill, after: Skill, description: str | None) -> 
         raise CheckFailed("the front matter would no longer be valid YAML")
 
 
-def _document(files: Files, path: str) -> Document:
-    return parse(decode(path, files[path]))
+def _documents(files: Files, paths: set[str]) -> Documents:
+    return {path: parse(decode(path, files[path])) for path in sorted(paths) if path in files}
 
 
 def _every_line_accounted_for(before: Files, after: Files, touched: set[str], steps: Sequence[Step]) -> None:
@@ -60,8 +70,7 @@ def _every_line_accounted_for(before: Files, after: Files, touched: set[str], st
             raise CheckFailed(f"undoing the edits would not give back {path}")
 
 
-def _structures_whole(before: Files, after: Files, touched: set[str], edits: Sequence[Edit]) -> None:
-    documents = {path: _document(before, path) for path in {edit.span.file for edit in edits}}
+def _blocks_uncut(documents: Documents, edits: Sequence[Edit]) -> None:
     for span in sorted(edit.span for edit in edits):
         document = documents[span.file]
         for line in (span.start, span.end):
@@ -69,10 +78,14 @@ def _structures_whole(before: Files, after: Files, touched: set[str], edits: Seq
             if block and block.start < line < block.end and block.kind in ("code", "table"):
                 raise CheckFailed(f"an edit would cut through line {line + 1} of {span.file}")
 
-    def census(files: Files) -> tuple[Counter[str], Counter[str]]:
-        documents = [_document(files, path) for path in touched if path in files]
-        tied = Counter(tie.tag for document in documents for tie in ties(document))
-        return tied, Counter(tag for document in documents for tag in unpaired_tags(document).elements())
+
+def _pairs_whole(before: Documents, after: Documents, touched: set[str]) -> None:
+    def census(documents: Documents) -> tuple[Counter[str], Counter[str]]:
+        tied, halves = Counter[str](), Counter[str]()
+        for path in touched & documents.keys():
+            tied.update(tie.tag for tie in ties(documents[path]))
+            halves.update(unpaired_tags(documents[path]))
+        return tied, halves
 
     (old, old_halves), (new, new_halves) = census(before), census(after)
     if new[""] > old[""]:
@@ -81,18 +94,8 @@ def _structures_whole(before: Files, after: Files, touched: set[str], edits: Seq
         raise CheckFailed(f"a pair of <{min(split)}> tags would be split")
 
 
-def _links_alive(before: Files, after: Files, touched: set[str]) -> None:
-    paths = touched | set(linking_to(before, {path for path in touched if path in before}))
-    if (dead := _dead_links(after, paths)) and (broken := dead - _dead_links(before, paths)):
-        raise CheckFailed(f"the link to {min(broken)} would break")
-    for path in sorted(touched):
-        if path in before and (lost := undefined_labels(_document(before, path), _document(after, path))):
-            raise CheckFailed(f"the link [{min(lost)}] would lose its definition")
-
-
-def _dead_links(files: Files, paths: Iterable[str]) -> set[str]:
-    """Missing files, and missing anchors in the given files."""
-    documents = {path: _document(files, path) for path in paths if path in files}
+def _dead_links(files: Files, documents: Documents) -> set[str]:
+    """Missing files, and missing anchors in the given documents."""
     dead = set()
     for path, document in documents.items():
         for link in filter(is_relative, document.links):

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from skillreducer.errors import SkillError
 from skillreducer.skill.files import Files
-from skillreducer.skill.markdown import Document, parse
 from skillreducer.skill.steps import Effort, Place, Step, place_of
 from skillreducer.skill.text import bare, decode, is_mixed, line_ending, split_lines, with_ending
 
@@ -48,7 +47,7 @@ class Draft:
         self.origins: dict[str, list[Origin]] = {}
         self.steps: list[Step] = []
         self.sources: dict[str, str] = {}  # each new file, and the file that it was cut from
-        self._originals: dict[str, Document] = {}
+        self._texts: dict[str, str] = {}
         self._bare: dict[str, list[str]] = {}
         self._endings: dict[str, str] = {}
         self._mixed: set[str] = set()
@@ -68,13 +67,9 @@ class Draft:
         return self.lines[file]
 
     def text(self, file: str) -> str:
-        return "".join(self.open(file))
-
-    def original(self, file: str) -> Document:
-        """A file as it was before any edit."""
-        if file not in self._originals:
-            self._originals[file] = parse(decode(file, self.files[file]))
-        return self._originals[file]
+        if file not in self._texts:
+            self._texts[file] = "".join(self.open(file))
+        return self._texts[file]
 
     def apply(self, edits: Iterable[Edit]) -> None:
         """Apply edits whose spans all refer to the files as they are now."""
@@ -159,6 +154,7 @@ class Draft:
         return opens, self._place(to, [opens], size + 1)
 
     def _put(self, file: str, start: int, end: int, lines: list[str], origins: list[Origin]) -> None:
+        self._texts.pop(file, None)
         self.lines[file][start:end] = lines
         self._bare[file][start:end] = bare(lines)
         self.origins[file][start:end] = origins

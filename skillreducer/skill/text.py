@@ -2,12 +2,14 @@
 
 import io
 from collections.abc import Iterable
+from functools import lru_cache
 
 from skillreducer.errors import SkillError
 
 MAX_TEXT_BYTES = 2 * 2**20
 
 
+@lru_cache(maxsize=8)  # the same string again, so that looking up its parse costs nothing
 def decode(path: str, content: bytes) -> str:
     if len(content) > MAX_TEXT_BYTES:
         raise SkillError(f"{path} is larger than the limit of {MAX_TEXT_BYTES >> 20} MB")
