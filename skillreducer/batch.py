@@ -23,7 +23,7 @@ from skillreducer.skill.files import RECORD, STAGING
 from skillreducer.skill.find import Found, Paths, as_paths, find_skills, shown
 from skillreducer.skill.inbound import Inbound
 from skillreducer.skill.listing import Listing
-from skillreducer.skill.record import restoration
+from skillreducer.skill.restoration import restoration
 from skillreducer.skill.skill import Skill, read_skill
 from skillreducer.skill.tokens import DEFAULT_TOKENIZER
 from skillreducer.skill.write import opened, pending_repairs, write_all

@@ -118,6 +118,8 @@ class Mirror:
 
 
 def _update(folder: Path, wanted: Changes) -> None:
+    if folder.resolve() != folder:
+        raise SkillError(f"{folder} is reached through a link, which is never written through")
     with locked(folder):
         recover(folder)
         present = Folder(folder)

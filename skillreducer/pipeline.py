@@ -16,7 +16,8 @@ from skillreducer.skill.files import RECORD, Changes
 from skillreducer.skill.inbound import Inbound
 from skillreducer.skill.listing import MAX_DESCRIPTION_CHARACTERS, Listing
 from skillreducer.skill.markers import kept_parts
-from skillreducer.skill.record import Record, block_mark, read_record, restoration
+from skillreducer.skill.record import Record, block_mark, read_record
+from skillreducer.skill.restoration import restoration
 from skillreducer.skill.skill import Skill
 from skillreducer.skill.text import line_ending
 from skillreducer.skill.upkeep import extended_body, pruned

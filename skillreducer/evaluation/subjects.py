@@ -11,7 +11,7 @@ from pathlib import Path
 from skillreducer.description.rivals import RivalIndex
 from skillreducer.errors import SkillError, UsageError
 from skillreducer.evaluation.results import COMPRESSED, Skip
-from skillreducer.skill import record
+from skillreducer.skill import record, restoration
 from skillreducer.skill.find import find_skills, installed_in
 from skillreducer.skill.listing import Listing
 from skillreducer.skill.skill import Skill, read_skill
@@ -50,7 +50,7 @@ def find_subjects(
         raise UsageError(f"no SKILL.md in {', '.join(map(str, paths))}")
     subjects = Subjects(notes=found.notes)
     read = cache(read_skill)
-    uncompressed = cache(lambda file: record.original(read(file)))
+    uncompressed = cache(lambda file: restoration.original(read(file)))
     originals = _Tree(original, read) if original else None
     trees = {name: _Tree(folder, read) for name, folder in (variants or {}).items()}
     neighbours = cache(lambda folder: _Neighbours(folder, uncompressed))

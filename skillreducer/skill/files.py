@@ -21,6 +21,8 @@ STAGING = ".skillreducer.tmp"
 SKIPPED_FOLDERS = frozenset({".git", ".hg", ".svn", ".venv", "__pycache__", "node_modules", STAGING})
 MAX_FILE_BYTES = 16 * 2**20
 
+_NO_NAMES = frozenset({"", ".", "..", ".git"})
+_JUNCTION = 0xA0000003  # the other way in which Windows links a folder
 # A drive, a Windows separator, NUL, or a name that is not UTF-8 and so cannot be recorded.
 _NOT_PORTABLE = re.compile(r"^.?:|[\\\x00\ud800-\udfff]")
 
@@ -32,13 +34,24 @@ def is_skill_file(path: str) -> bool:
 
 def is_inside(path: str) -> bool:
     """Whether a path from an untrusted source names something strictly within its folder."""
-    return not _NOT_PORTABLE.search(path) and all(
-        part not in ("", ".", "..") and part.lower() != ".git" for part in path.split("/")
-    )
+    return not _NOT_PORTABLE.search(path) and _NO_NAMES.isdisjoint(path.lower().split("/"))
 
 
 def is_markdown(path: str) -> bool:
     return path.lower().endswith(".md")
+
+
+def passes_link(folder: Path, path: str) -> bool:
+    """Whether the way from a folder to a path within it leads through a link. Quicker than resolving it."""
+    return any(_is_link(f"{folder}/{each}") for each in accumulate(path.split("/"), "{}/{}".format))
+
+
+def _is_link(path: str) -> bool:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return False
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
 
 
 def too_large(path: str) -> str:
@@ -50,7 +63,7 @@ class Folder(Files):
     """A folder on disk. Each file is read once, so a run sees one version of it."""
 
     def __init__(self, root: Path) -> None:
-        self.root = Path(os.path.realpath(root))
+        self.root = root
         self._read: dict[str, bytes] = {}
         self._sizes: dict[str, int | None] = {}
 
@@ -67,10 +80,9 @@ class Folder(Files):
         return self._sizes[path]
 
     def _confines(self, path: str) -> bool:
-        # Resolving a path is slow, and needed only where it passes through a link.
-        stages = accumulate(path.split("/"), lambda folder, name: f"{folder}/{name}", initial=str(self.root))
-        linked = any(map(os.path.islink, stages))
-        return not linked or (self.root / path).resolve().is_relative_to(self.root)
+        return not passes_link(self.root, path) or (self.root / path).resolve().is_relative_to(
+            self.root.resolve()
+        )
 
     def __contains__(self, path: object) -> bool:
         return self._size(path) is not None
@@ -83,7 +95,8 @@ class Folder(Files):
             if size > MAX_FILE_BYTES:
                 raise SkillError(f"{path} {too_large(path)}")
             try:
-                self._read[path] = (self.root / path).read_bytes()
+                with open(f"{self.root}/{path}", "rb", buffering=0) as stream:  # noqa: PTH123 (quicker)
+                    self._read[path] = stream.readall()
             except OSError as error:
                 raise SkillError(f"{path} cannot be read: {error.strerror}") from error
         return self._read[path]

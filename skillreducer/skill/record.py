@@ -1,20 +1,18 @@
 """The hidden record: how to undo each edit, and which text has already been considered."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 
 import msgspec
 from msgspec import Struct
 
 from skillreducer.errors import SkillError
-from skillreducer.skill.files import MAX_FILE_BYTES, RECORD, SKILL_FILE, foreign_paths, is_inside, is_markdown
+from skillreducer.skill.files import MAX_FILE_BYTES, RECORD, SKILL_FILE, is_inside, is_markdown
 from skillreducer.skill.frontmatter import scalar_value
 from skillreducer.skill.markdown import Block, Document
 from skillreducer.skill.skill import Skill
 from skillreducer.skill.steps import MAX_STEPS, Step
 from skillreducer.skill.text import line_ending, with_ending
-from skillreducer.skill.undo import Undone, undo
 
 FORMAT = 1
 
@@ -143,47 +141,3 @@ def with_description_source(skill: Skill, source: str) -> bytes:
     if not (place := skill.front_matter.fields.get("description")):
         raise SkillError(f"{RECORD} is damaged: its steps remove the description")
     return (skill.text[: place.start] + source + skill.text[place.end :]).encode()
-
-
-@dataclass
-class Restoration:
-    changes: dict[str, bytes | None] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-
-
-def restoration(skill: Skill) -> Restoration:
-    """The changes that give back the original, with the author's later edits kept."""
-    record = read_record(skill)
-    if record is None:
-        return Restoration()
-    _refuse_links(skill, record.steps)
-    undone = undo(skill.files, record.steps)
-    if undone.stranded:
-        raise SkillError(
-            f"the pointer to {min(undone.kept_files)} was edited, so its original wording has no place to "
-            f"go; undo that edit, or delete {RECORD} to keep the skill as it is"
-        )
-    result = Restoration({**undone.changes, RECORD: None}, _notes(undone))
-    if record.description and description_applies(skill, record):
-        result.changes[skill.file_name] = record.description.undone(skill.changed(undone.changes))
-    elif record.description:
-        result.notes.append("kept the description, which was edited after compression")
-    return result
-
-
-def original(skill: Skill) -> Skill:
-    """The skill as it was before compression, in memory."""
-    return skill.changed(restoration(skill).changes)
-
-
-def _refuse_links(skill: Skill, steps: Sequence[Step]) -> None:
-    foreign = tuple(f"{path}/" for path in foreign_paths(skill.files))
-    for path in sorted({path for step in steps for path in (step.file, step.to) if path}):
-        if f"{path}/".startswith(foreign):
-            raise SkillError(f"{RECORD} names {path}, which is a link or belongs to another skill")
-
-
-def _notes(undone: Undone) -> list[str]:
-    notes = [f"kept {file}, as its pointer was edited or another link needs it" for file in undone.kept_files]
-    edited = {step.file for step in undone.missed}
-    return sorted(notes + [f"kept later edits to compressed text in {file}" for file in edited])

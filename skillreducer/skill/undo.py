@@ -1,5 +1,6 @@
 """Reversing recorded steps, keeping whatever the author has changed since."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,9 @@ from skillreducer.skill.links import is_relative, mentioned_names, rebase, retar
 from skillreducer.skill.markdown import parse
 from skillreducer.skill.steps import Effort, Place, Step, locate, locate_edited, matches
 from skillreducer.skill.text import bare, decode, line_ending, split_lines, with_ending
+
+# Spares most files the parser.
+_MAY_LINK_NEARBY = re.compile(r"\]\((?!https?:|#)|\]:|=(?:(?<=href=)|(?<=src=))")
 
 
 @dataclass
@@ -74,7 +78,7 @@ class _Attempt:
             self.effort.spend(5_000 + 10 * len(text))
             self.endings[file] = line_ending(text)
             self.lines[file] = split_lines(text)
-            if file in self.sources and file not in self.kept:
+            if file in self.sources and file not in self.kept and _MAY_LINK_NEARBY.search(text):
                 self.rebase_authors_links(file, text)
             self.bare[file] = bare(self.lines[file])
         return self.lines[file]

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from skillreducer.skill.candidate import Candidate
 from skillreducer.skill.edits import Edit
-from skillreducer.skill.markdown import Document
+from skillreducer.skill.markdown import Document, parse
 from skillreducer.skill.record import Record, block_mark, description_applies, section_marks
 from skillreducer.skill.skill import Skill
 from skillreducer.skill.steps import Step
@@ -13,9 +13,10 @@ from skillreducer.skill.undo import undo
 
 def pruned(skill: Skill, record: Record) -> Record:
     """The record without the text that the author has since replaced or deleted."""
-    missed = undo(skill.files, record.steps).missed
     # A move holds no text. It stays while its file does, as other steps may depend on it.
-    stale = {id(step) for step in missed if not step.to or step.to not in skill.files}
+    stale = {id(step) for step in record.steps if not step.to or step.to not in skill.files}
+    if stale:
+        stale &= set(map(id, undo(skill.files, record.steps).missed))
     return replace(
         record,
         description=record.description if description_applies(skill, record) else None,
@@ -29,7 +30,13 @@ def extended_body(
     """The record's body entries, with this pass and some more marks inserted where its text stands."""
     known = set(record.seen)
     entries: list[Step | str] = []
-    for document in (before.document, candidate.skill.document):
+    # With the old description, as that is the text which the checks have parsed already.
+    after = (
+        parse(candidate.description.undone(candidate.skill).decode())
+        if candidate.description
+        else candidate.skill.document
+    )
+    for document in dict.fromkeys((before.document, after)):
         for marks in section_marks(document):
             if fresh := [mark for mark in dict.fromkeys(marks) if mark not in known]:
                 entries.append(" ".join(fresh))

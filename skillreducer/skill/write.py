@@ -6,21 +6,33 @@ the skill working. The next run rolls an interrupted write back, or forward once
 
 import hashlib
 import os
+import posixpath
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from skillreducer.errors import SkillError
-from skillreducer.skill.files import RECORD, STAGING, Changes, Folder, Overlay, is_inside, is_markdown
+from skillreducer.skill.files import (
+    RECORD,
+    STAGING,
+    Changes,
+    Folder,
+    Overlay,
+    is_inside,
+    is_markdown,
+    passes_link,
+)
 from skillreducer.skill.locks import locked
 from skillreducer.skill.skill import Skill
 from skillreducer.skill.steps import MAX_STEPS
 
 _JOURNAL = "journal"
+_OPEN_AT_ONCE = 16
 
 
 class _Entry(msgspec.Struct):
@@ -41,7 +53,8 @@ def opened(file: Path, writing: bool) -> Iterator[Skill]:
     with locked(folder):
         if writing:
             recover(folder)
-        yield Skill(file.name, Overlay(Folder(folder), pending_repairs(folder)), folder.name)
+        repairs = {} if writing else pending_repairs(folder)
+        yield Skill(file.name, Overlay(Folder(folder), repairs) if repairs else Folder(folder), folder.name)
 
 
 def write_all(file: Path, skill: Skill, writes: Iterable[Changes]) -> None:
@@ -56,7 +69,7 @@ def write_all(file: Path, skill: Skill, writes: Iterable[Changes]) -> None:
 def write(folder: Path, skill_file: str, changes: Changes, expected: Changes, copy: bool = False) -> None:
     """Apply the changes, or none. `expected` is what the files held when the changes were planned.
 
-    A `copy` may be replaced even where it is read-only like its source.
+    `folder` is a resolved path. A `copy` may be replaced even where it is read-only like its source.
     """
     if not changes:
         return
@@ -80,13 +93,7 @@ def write(folder: Path, skill_file: str, changes: Changes, expected: Changes, co
     try:
         _refuse_unwritable(folder, order, copy, restoring)
         staging.mkdir()
-        for index, path in enumerate(order):
-            if (new := changes[path]) is None:
-                continue
-            model = folder / (path if expected[path] is not None else skill_file)
-            _stage(staging / f"{index}.new", new, model, same_file=expected[path] is not None)
-            if (old := expected[path]) is not None and path != decisive:
-                _stage(staging / f"{index}.old", old, model, same_file=True)
+        _stage(list(_drafts(folder, skill_file, entries, changes, expected)))
         (staging / _JOURNAL).write_bytes(msgspec.json.encode(entries))
         present = Folder(folder)
         if stale := [path for path in expected if present.get(path) != expected[path]]:
@@ -103,40 +110,69 @@ def write(folder: Path, skill_file: str, changes: Changes, expected: Changes, co
 
 
 def _refuse_unwritable(folder: Path, paths: list[str], copy: bool, restoring: bool) -> None:
-    advice = "make it writable, or restore a copy" if restoring else "use --out to write a copy"
     for path in paths:
         if not _is_own(folder, path):
             raise SkillError(f"{path} is reached through a link, which is never written through")
-        for place in () if copy else (folder, (folder / path).parent, folder / path):
-            if place.exists() and not os.access(place, os.W_OK):
-                raise SkillError(f"{place.name} is read-only; {advice}")
+    places = dict.fromkeys(each for path in paths for each in ("", posixpath.dirname(path), path))
+    for place in () if copy else places:
+        if not os.access(f"{folder}/{place}", os.W_OK) and (folder / place).exists():
+            advice = "make it writable, or restore a copy" if restoring else "use --out to write a copy"
+            raise SkillError(f"{(folder / place).name} is read-only; {advice}")
 
 
 def _is_own(folder: Path, path: str) -> bool:
-    return is_inside(path) and Path(os.path.realpath(folder / path)) == folder / path
+    return is_inside(path) and not passes_link(folder, path)
 
 
-def _stage(file: Path, content: bytes, model: Path, same_file: bool) -> None:
-    status = model.stat()
-    with file.open("xb") as stream:
-        # A new file is as private as the skill, but never executable.
-        file.chmod(status.st_mode & (0o7777 if same_file else 0o666))
-        if sys.platform != "win32":
-            with suppress(PermissionError):
-                os.fchown(stream.fileno(), status.st_uid, status.st_gid)
-        stream.write(content)
-        stream.flush()
-        os.fsync(stream.fileno())
+class _Draft(NamedTuple):
+    file: Path
+    content: bytes
+    mode: int
+    owner: tuple[int, int]
+
+
+def _drafts(
+    folder: Path, skill_file: str, entries: list[_Entry], changes: Changes, expected: Changes
+) -> Iterator[_Draft]:
+    """Each new content, and each old one that a roll-back could need."""
+    for index, entry in enumerate(entries):
+        new, old = changes[entry.path], expected[entry.path]
+        if new is not None:
+            model = (folder / (skill_file if old is None else entry.path)).stat()
+            # A new file is as private as the skill, but never executable.
+            like = model.st_mode & (0o666 if old is None else 0o7777), (model.st_uid, model.st_gid)
+            yield _Draft(folder / f"{STAGING}/{index}.new", new, *like)
+            if old is not None and not entry.decisive:
+                yield _Draft(folder / f"{STAGING}/{index}.old", old, *like)
+
+
+def _stage(drafts: list[_Draft]) -> None:
+    """Several are written before any is flushed, as the disk then takes them in one go."""
+    for start in range(0, len(drafts), _OPEN_AT_ONCE):
+        with ExitStack() as stack:
+            handles = []
+            for draft in drafts[start : start + _OPEN_AT_ONCE]:
+                stream = stack.enter_context(draft.file.open("xb"))
+                draft.file.chmod(draft.mode)
+                if sys.platform != "win32":
+                    with suppress(PermissionError):
+                        os.fchown(stream.fileno(), *draft.owner)
+                stream.write(draft.content)
+                stream.flush()
+                handles.append(stream.fileno())
+            for handle in handles:
+                os.fsync(handle)
 
 
 def _put(folder: Path, path: str, staged: Path | None) -> None:
     target = folder / path
     if staged:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        if "/" in path:
+            target.parent.mkdir(parents=True, exist_ok=True)
         staged.replace(target)
         return
     target.unlink(missing_ok=True)
-    if target.parent != folder and target.parent.is_dir() and not any(target.parent.iterdir()):
+    if "/" in path and target.parent.is_dir() and not any(target.parent.iterdir()):
         target.parent.rmdir()
 
 
@@ -180,9 +216,10 @@ def pending_repairs(folder: Path) -> Changes:
 def recover(folder: Path) -> None:
     """Settle an interrupted write and remove its traces."""
     staging = folder / STAGING
+    if not os.path.lexists(staging):
+        return
     if staging.is_symlink() or staging.is_file():
         raise SkillError(f"{STAGING} is in the way; remove it")
-    if staging.exists():
-        for path, staged in _repairs(folder).items():
-            _put(folder, path, staged)
-        shutil.rmtree(staging)
+    for path, staged in _repairs(folder).items():
+        _put(folder, path, staged)
+    shutil.rmtree(staging)

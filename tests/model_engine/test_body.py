@@ -3,7 +3,7 @@ import pytest
 from skillreducer.model_engine import batches
 from skillreducer.models.spending import CapReached
 from skillreducer.options import Budget, Options
-from skillreducer.skill.record import original
+from skillreducer.skill.restoration import original
 from tests.model_engine.world import (
     DROP,
     PADDING,

@@ -213,7 +213,7 @@ def test_a_settled_skill_loads_no_engine_and_counts_no_tokens(repo, settings):
     cli("compress", "skills")
     save()
     script = (
-        "import sys, toktok; toktok.batch_count = None\n"
+        "import sys, toktok; toktok.truncate = toktok.batch_count = None\n"
         "from skillreducer.team.hook import run_hook\n"
         f"assert run_hook([{SKILL!r}]).exit_code() == 0\n"
         "assert not {'numpy', 'skillreducer.skill.nearby'} & set(sys.modules)"
