@@ -7,14 +7,15 @@ class BuiltInEngine:
     name = BUILT_IN
 
     def propose(self, job: Job) -> Proposal:
-        # Imported here, so that a run over settled skills never loads numpy or the weights.
-        from skillreducer.body.moving import move_supplements
-        from skillreducer.description.shortening import shorten_description
-
+        # Each stage is imported when needed, so that a run over settled skills loads no numpy or weights.
         proposal = Proposal()
         if "description" in job.stages:
+            from skillreducer.description.shortening import shorten_description
+
             shorten_description(job, proposal)
         if "body" in job.stages and job.may_move:
+            from skillreducer.body.moving import move_supplements
+
             move_supplements(job, proposal)
         proposal.verdicts += [
             Verdict(check, None, "needs --model") for check in ("faithfulness", "behaviour")

@@ -61,7 +61,9 @@ class Forest:
         starts = np.arange(0, values.size, rows.shape[1])[:, None]
         nodes = self._roots
         for features, thresholds in self._levels:
-            nodes = 2 * nodes + (values[features[nodes] + starts] > thresholds[nodes])
+            # No index is out of range, and wrapping is quicker than checking.
+            tested = values.take(features.take(nodes, mode="wrap") + starts, mode="wrap")
+            nodes = 2 * nodes + (tested > thresholds.take(nodes, mode="wrap"))
         scores = self._leaves[nodes].sum(axis=1, dtype=np.int64)
         # Rounded, so that no decision hangs on a machine's last bit.
         chances: Floats = (1 / (1 + np.exp(-QUANTUM * scores))).round(4)

@@ -44,7 +44,7 @@ class Guards:
     def __init__(self, skill: Skill) -> None:
         self._document = skill.document
         self._reasons = fixed_blocks(skill)
-        self._own_files = {path.rpartition("/")[2] for path in skill.files if path != skill.file_name}
+        self._own_files = {path.rpartition("/")[2].lower() for path in skill.files if path != skill.file_name}
         for tie in ties(self._document):
             if tie.last > tie.first and not _SUPPLEMENTARY_TAGS.fullmatch(tie.tag):
                 self._reasons.setdefault(tie.first, f"is set apart by <{tie.tag}> tags")
@@ -62,6 +62,7 @@ class Guards:
             return "is marked as important"
         if block.kind == "paragraph" and requires_format(text):
             return "gives a required format"
-        if ".md" in text and any(name in self._own_files or "/" in name for name in _FILE_NAME.findall(text)):
+        names = _FILE_NAME.findall(lower) if ".md" in (lower := text.lower()) else []
+        if any(name in self._own_files or "/" in name for name in names):
             return "points to another file"
         return None

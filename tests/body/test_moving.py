@@ -67,6 +67,7 @@ def test_a_section_moves_verbatim_behind_a_pointer_under_its_heading():
         "Reply in the following format:\n\n```\nShip: <name>\n```",
         "<critical>\n\nCount the life jackets.\n\n</critical>",
         "See references/tides.md for the tables.",
+        "See References/TIDES.MD for the tables.",
     ],
 )
 def test_a_buried_rule_stays_under_its_heading_while_the_rest_moves(rule):
