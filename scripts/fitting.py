@@ -3,18 +3,19 @@
 import io
 import zipfile
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import lightgbm
 import numpy as np
+from labelled import fold
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from skillreducer.learned import QUANTUM, Floats
 
-Bags = Sequence[set[str]] | Sequence[frozenset[str]]
+Bags = Sequence[set[str]]
 
 
 def vocabulary(bags: Bags, groups: Sequence[str], least: int) -> list[str]:
@@ -34,6 +35,12 @@ def matrix(bags: Bags, words: list[str]) -> sparse.csr_matrix:
     return sparse.csr_matrix(
         (values, [column for row in hits for column in row], ends), (len(bags), len(words))
     )
+
+
+def held_back(groups: Sequence[str]) -> Iterator[Any]:
+    """For each fold of authors, a mask of its rows."""
+    folds = np.array([fold(group) for group in groups])
+    return (folds == number for number in np.unique(folds))
 
 
 def fit_linear(rows: Any, targets: Any, weights: Floats, strength: float) -> tuple[Floats, float]:

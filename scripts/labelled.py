@@ -13,6 +13,7 @@ from skillreducer.skill.skill import Skill, read_skill
 ROOT = Path(__file__).resolve().parent.parent
 TRAINING = ROOT / "corpus" / "labels"
 HELD_OUT = ROOT / "heldout"
+FOLDS = 5
 
 
 @dataclass
@@ -48,5 +49,5 @@ def load(split: Path, name: str, trees: list[Path]) -> list[Labelled]:
     ]
 
 
-def fold(group: str, folds: int) -> int:
-    return hashlib.sha256(group.lower().encode()).digest()[1] % folds
+def fold(group: str) -> int:
+    return hashlib.sha256(group.lower().encode()).digest()[1] % FOLDS

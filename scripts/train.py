@@ -14,7 +14,7 @@ import train_body
 import train_description
 from body_measures import measures, tally
 from fitting import save
-from labelled import ROOT, TRAINING, Labelled, fold, load
+from labelled import FOLDS, ROOT, TRAINING, Labelled, fold, load
 from minilm import MiniLM
 
 from skillreducer.body.classifier import Classifier
@@ -26,7 +26,6 @@ from skillreducer.options import STAGES, Options
 from skillreducer.skill.tokens import DEFAULT_TOKENIZER
 
 WEIGHTS = ROOT / "skillreducer" / "weights"
-FOLDS = 5
 
 
 def train(bodies: list[Labelled], descriptions: list[Labelled]) -> None:
@@ -40,20 +39,18 @@ def train(bodies: list[Labelled], descriptions: list[Labelled]) -> None:
     examples = [train_description.example(item, embed) for item in descriptions]
     embed.save()
     save(WEIGHTS / "description.npz", train_description.train(examples))
-    save(WEIGHTS / "body.npz", train_body.train([train_body.example(item) for item in bodies])[0])
+    save(WEIGHTS / "body.npz", train_body.train([train_body.example(item) for item in bodies]))
 
 
 def validate(bodies: list[Labelled]) -> None:
     examples = [train_body.example(item) for item in bodies]
     cases = []
     for number in range(FOLDS):
-        classify = Classifier(
-            train_body.train([each for each in examples if fold(each.group, FOLDS) != number])[0]
-        )
+        classify = Classifier(train_body.train([each for each in examples if fold(each.group) != number]))
         cases += [
             (item, split_sections(item.skill.document, DEFAULT_TOKENIZER), classify(each.evidence))
             for item, each in zip(bodies, examples, strict=True)
-            if fold(each.group, FOLDS) == number
+            if fold(each.group) == number
         ]
     for caution in (Caution(risk=2000), Caution(), Caution(risk=500), Caution(loss=3, risk=500)):
         figures = measures(

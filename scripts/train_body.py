@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from fitting import fit_forest, fit_linear, matrix, vocabulary, word_arrays
-from labelled import Labelled, fold
+from fitting import fit_forest, fit_linear, held_back, matrix, vocabulary, word_arrays
+from labelled import Labelled
 from scipy import sparse
 
 from skillreducer.body.classifier import KINDS
@@ -14,7 +14,6 @@ from skillreducer.body.sections import split_sections
 from skillreducer.learned import Floats
 from skillreducer.skill.tokens import DEFAULT_TOKENIZER
 
-FOLDS = 5
 LEAST_AUTHORS = {"title": 3, "ancestors": 4, "opening": 5, "text": 6}
 SCALES = {"title": 1.5, "ancestors": 1.0, "opening": 0.6, "text": 1.7}
 CLASSES = ("always", "rarely", *KINDS)
@@ -39,11 +38,11 @@ def example(item: Labelled) -> Example:
     return Example(evidence, sums[:, :-1] / np.maximum(sums[:, -1:], 1), item.group)
 
 
-def train(examples: list[Example]) -> tuple[dict[str, Any], Floats]:
-    """The model's arrays, and the forests' input rows, whose word scores come from other authors' skills."""
+def train(examples: list[Example]) -> dict[str, Any]:
+    """The model's arrays. The forests learn from word scores that were fitted on other authors' skills."""
     groups = [each.group for each in examples for _ in each.shares]
     shares = np.vstack([each.shares for each in examples])
-    weights = section_weights(examples)
+    weights = np.concatenate([np.minimum(each.evidence.tokens, 600) ** 0.7 for each in examples])
     bags = {bag: [words for each in examples for words in each.evidence.bags[bag]] for bag in BAGS}
     words = {bag: vocabulary(bags[bag], groups, LEAST_AUTHORS[bag]) for bag in BAGS}
     parts = [matrix(bags[bag], words[bag]) * SCALES[bag] for bag in BAGS]
@@ -56,11 +55,10 @@ def train(examples: list[Example]) -> tuple[dict[str, Any], Floats]:
             [bias for _, bias in fitted]
         )
 
-    folds = np.array([fold(group, FOLDS) for group in groups])
     scores = [np.zeros(shares.shape) for _ in BAGS]
-    for number in np.unique(folds):
-        for score, part, table in zip(scores, parts, fit(folds != number)[0], strict=True):
-            score[folds == number] = part[folds == number] @ table
+    for held in held_back(groups):
+        for score, part, table in zip(scores, parts, fit(~held)[0], strict=True):
+            score[held] = part[held] @ table
     ends = np.cumsum([len(each.shares) for each in examples])
     stacked = np.vstack(
         [
@@ -68,15 +66,11 @@ def train(examples: list[Example]) -> tuple[dict[str, Any], Floats]:
             for each, end in zip(examples, ends, strict=True)
         ]
     )
-    tables, biases = fit(folds >= 0)
+    tables, biases = fit(slice(None))
     arrays = {"kind_bias": biases[2:].round(3), **forests(stacked, shares, weights)}
     for bag, table in zip(BAGS, tables, strict=True):
         arrays |= word_arrays(bag, words[bag], table * SCALES[bag])
-    return arrays, stacked
-
-
-def section_weights(examples: list[Example]) -> Floats:
-    return np.concatenate([np.minimum(each.evidence.tokens, 600) ** 0.7 for each in examples])
+    return arrays
 
 
 def forests(rows: Floats, shares: Floats, weights: Floats) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from math import log
 from typing import Any
 
 import numpy as np
-from fitting import fit_forest, fit_linear, matrix, vocabulary, word_arrays
-from labelled import Labelled, fold
+from fitting import fit_forest, fit_linear, held_back, matrix, vocabulary, word_arrays
+from labelled import Labelled
 from minilm import MiniLM
 
 from skillreducer.description.clauses import Clauses
@@ -16,7 +16,6 @@ from skillreducer.description.value import Evidence, gather, in_context
 from skillreducer.learned import Floats
 from skillreducer.skill.tokens import count_each
 
-FOLDS = 5
 # The target blends a part's pull on hard requests with whether a strong model kept it.
 PULL_SHARE = 0.7
 USUAL_PULL, PULL_SPREAD = 0.0002, 0.0005
@@ -34,7 +33,6 @@ def term_weights(descriptions: list[str]) -> dict[str, float]:
 
 @dataclass
 class Example:
-    clauses: Clauses
     evidence: Evidence
     kept: Floats  # per part, from 0 to 1: how well it earns its tokens
     group: str
@@ -52,7 +50,7 @@ def example(item: Labelled, embed: MiniLM) -> Example:
         for own in clauses.own_ranges()
     ]
     target = PULL_SHARE * pull(item, clauses, embed) + (1 - PULL_SHARE) * np.array(kept)
-    return Example(clauses, gather(item.skill, clauses), target, item.group)
+    return Example(gather(item.skill, clauses), target, item.group)
 
 
 def pull(item: Labelled, clauses: Clauses, embed: MiniLM) -> Floats:
@@ -77,14 +75,13 @@ def train(examples: list[Example]) -> dict[str, Any]:
     def fit(chosen: Any) -> Floats:
         return fit_linear(rows[chosen], kept[chosen] > 0.5, weights[chosen], 1.0)[0][:, None]
 
-    folds = np.array([fold(group, FOLDS) for group in groups])
     scores = np.zeros((len(kept), 1))
-    for number in np.unique(folds):
-        scores[folds == number] = rows[folds == number] @ fit(folds != number)
+    for held in held_back(groups):
+        scores[held] = rows[held] @ fit(~held)
     pieces = np.split(scores, np.cumsum([len(each.kept) for each in examples])[:-1])
     stacked = np.vstack(
         [in_context(each.evidence, piece) for each, piece in zip(examples, pieces, strict=True)]
     )
-    return word_arrays("words", words, fit(folds >= 0)) | fit_forest(
+    return word_arrays("words", words, fit(slice(None))) | fit_forest(
         "value", stacked, kept, weights, 150, 4, 0.05, 25
     )
