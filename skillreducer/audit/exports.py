@@ -1,7 +1,7 @@
 """An audit as files for other programs: a row a skill, or SARIF."""
 
 import csv
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 from typing import get_type_hints
@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from skillreducer.audit.findings import LEVELS, RULES, Finding
+from skillreducer.audit.findings import RULES, Finding, gravest_first
 from skillreducer.audit.results import Audit, Row
 from skillreducer.dumps.rows import NO_PYARROW
 from skillreducer.errors import UsageError
@@ -86,11 +86,6 @@ def write_sarif(audit: Audit, file: Path) -> None:
         "runs": [{"tool": {"driver": driver}, "results": list(map(_result, gravest_first(audit.findings)))}],
     }
     file.write_bytes(msgspec.json.encode(log))
-
-
-def gravest_first(findings: Sequence[Finding]) -> list[Finding]:
-    ranks = {key: LEVELS.index(rule.level) for key, rule in RULES.items()}
-    return sorted(findings, key=lambda finding: ranks[finding.id])
 
 
 def _result(finding: Finding) -> dict[str, object]:

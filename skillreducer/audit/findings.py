@@ -1,5 +1,6 @@
 """Every kind of finding. Users filter on these ids, so they never change."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -67,3 +68,8 @@ class Finding(Struct, gc=False):
     line: int
     message: str
     skill: str = ""  # the path of its skill's row; empty if it is about the whole catalogue
+
+
+def gravest_first(findings: Sequence[Finding]) -> list[Finding]:
+    ranks = {key: LEVELS.index(rule.level) for key, rule in RULES.items()}
+    return sorted(findings, key=lambda finding: ranks[finding.id])

@@ -42,13 +42,18 @@ _MARKDOWN_NAME = re.compile(r"[\w.-]*\Z")
 
 
 class Pointers:
-    """`texts` holds the skill's Markdown and scripts; `paths` names everything that exists in it."""
+    """`contents` holds the skill's Markdown and scripts; `paths` names everything that exists in it."""
 
-    def __init__(self, file_name: str, texts: Mapping[str, str], paths: Iterable[str]) -> None:
+    def __init__(self, file_name: str, contents: Mapping[str, bytes], paths: Iterable[str]) -> None:
         self.file_name = file_name
-        self.text = texts[file_name]
-        self.texts = texts
+        self.contents = contents
+        self.text = self._text(file_name)
         self.paths = set(paths)
+        self._references = self._mentions(_REFERENCE)
+        self._named = {path for path, *_ in self._references}
+
+    def _text(self, path: str) -> str:
+        return self.contents[path].decode(errors="replace")
 
     @cached_property
     def _folders(self) -> set[str]:
@@ -68,9 +73,8 @@ class Pointers:
 
     def dead_links(self) -> Iterator[Finding]:
         """In SKILL.md, and to Markdown in the references that it names."""
-        named = {match[0] for match in _REFERENCE.finditer(self.text)} & self.texts.keys()
-        for file in (self.file_name, *sorted(named)):
-            text = self.texts[file]
+        for file in (self.file_name, *sorted(self._named & self.contents.keys())):
+            text = self._text(file)
             targets = {match[1] or match[2] for match in _TARGET.finditer(text)}
             if file != self.file_name:
                 targets = {target for target in targets if target.partition("#")[0].endswith(".md")}
@@ -81,26 +85,32 @@ class Pointers:
                 for target in sorted(first, key=first.__getitem__)[:MAX_PER_FILE]:
                     yield Finding("link-broken", file, first[target] + 1, f"{target} does not exist")
 
-    def _mentions(self, pattern: re.Pattern[str]) -> Iterator[tuple[str, str, str, int]]:
+    def _mentions(self, pattern: re.Pattern[str]) -> list[tuple[str, str, str, int]]:
         """Each path, with what precedes it on its line, the line, and its offset."""
+        found = []
         for match in pattern.finditer(self.text):
             start = match.start()
             before = self.text[max(0, start - 300) : start].rpartition("\n")[2]
-            yield match[0], before, before + self.text[start : start + 400].partition("\n")[0], start
+            line = before + self.text[start : start + 400].partition("\n")[0]
+            found.append((match[0], before, line, start))
+        return found
 
     def _finding(self, kind: str, offset: int, message: str) -> Finding:
         return Finding(kind, self.file_name, self.text.count("\n", 0, offset) + 1, message)
 
     def missing_files(self) -> Iterator[Finding]:
         """Paths that are named without a link. A bare `scripts/` may be the user's, if the skill has none."""
-        for kind, pattern in (("script-missing", _SCRIPT), ("link-broken", _REFERENCE)):
+        for kind, mentions in (
+            ("script-missing", self._mentions(_SCRIPT)),
+            ("link-broken", self._references),
+        ):
             missing: dict[str, int] = {}
-            for path, before, line, offset in self._mentions(pattern):
+            for path, before, line, offset in mentions:
                 if path in missing or len(missing) == MAX_PER_FILE or not self._lacks(path):
                     continue
                 bundled = bool(_IN_SKILL_FOLDER.search(before[-30:])) or (
                     bool(_ON_ITS_OWN.search(before[-3:]))
-                    and (pattern is _REFERENCE or "scripts" in self._folders)
+                    and (kind == "link-broken" or "scripts" in self._folders)
                 )
                 linked = any(
                     form in line
@@ -112,7 +122,7 @@ class Pointers:
 
     def always_read(self) -> Iterator[Finding]:
         ordered: dict[str, int] = {}
-        for path, before, line, offset in self._mentions(_REFERENCE):
+        for path, before, line, offset in self._references:
             if path in ordered or len(ordered) == MAX_PER_FILE:
                 continue
             sentence = before.rpartition(". ")[2] + line[len(before) + len(path) :].partition(". ")[0]
@@ -132,15 +142,14 @@ class Pointers:
 
     def orphans(self) -> Iterator[Finding]:
         """References that no Markdown or script names, by file or by folder."""
-        references = [path for path in self.texts if _REFERENCE.fullmatch(path)]
-        named = {match[0] for match in _REFERENCE.finditer(self.text)} if references else set()
-        suspects = [path for path in references if path not in named and not self._hinted(path)]
+        references = filter(_REFERENCE.fullmatch, self.contents)
+        suspects = [path for path in references if path not in self._named and not self._hinted(path)]
         if not suspects:
             return
         names = {
             tail[0] + ".md"
-            for path, text in self.texts.items()
-            for piece in text.split(".md")[:-1]
+            for path in self.contents
+            for piece in self._text(path).split(".md")[:-1]
             if (tail := _MARKDOWN_NAME.search(piece[-80:].rpartition("/")[2].rpartition(" ")[2]))
             and not path.endswith(f"/{tail[0]}.md")
         }

@@ -19,7 +19,7 @@ from skillreducer.audit.credentials import scanner
 from skillreducer.audit.findings import RULES, Finding
 from skillreducer.audit.likeness import mark_likeness
 from skillreducer.audit.results import Audit, Distribution, Fit, Kind, Row
-from skillreducer.audit.savings import Sample, estimate
+from skillreducer.audit.savings import Sample, estimate, warm_up
 from skillreducer.audit.survey import Survey, lost_survey, survey
 from skillreducer.dumps.entry import Entry
 from skillreducer.dumps.reading import read_entries
@@ -82,7 +82,7 @@ def audit(
 
 def _journal_file(paths: Sequence[Path]) -> Path:
     key = blake2b(os.fsencode("\0".join(str(path.absolute()) for path in paths)), digest_size=12).hexdigest()
-    return user_cache_path("skillreducer") / "audits" / f"{key}.jsonl"
+    return user_cache_path("skillreducer", appauthor=False) / "audits" / f"{key}.jsonl"
 
 
 def _surveys(
@@ -105,8 +105,10 @@ def _surveys(
 
     pending = unfinished()
     first = list(islice(pending, 1))
-    if first:  # loaded here, once, for forked workers to inherit
+    if first:  # loaded here, once, for forked workers to inherit; the scanner may be loading meanwhile
         count("", tokenizer)
+        if drawn.size != 0:
+            warm_up(tokenizer)
         scanner()
     for each in executor.map(partial(survey, tokenizer), chain(first, pending), lost_survey):
         journal.add(each.stamp, each)

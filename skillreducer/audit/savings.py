@@ -31,7 +31,7 @@ _SKEW_ALLOWANCE = 15  # gives 95% coverage on samples of 50 to 300 marketplace s
 
 
 class Sample:
-    """The skills whose paths hash lowest: uniform, repeatable, and drawn as the stream goes by."""
+    """The skills whose paths hash highest: uniform, repeatable, and drawn as the stream goes by."""
 
     def __init__(self, size: int | None) -> None:
         self.size = size
@@ -55,6 +55,13 @@ class Trial(Struct):
     per_run_saving: int = 0
     supplementary: int = 0
     kinds: dict[str, int] = {}
+
+
+def warm_up(tokenizer: Tokenizer) -> None:
+    """Load the engine's code and weights by compressing a made-up skill."""
+    sentence = "Use when sorting, naming or filing letters, such as bills, notes and cards. "
+    text = f"---\nname: letters\ndescription: {sentence * 4}\n---\n" + f"## Example\n\n{sentence}\n\n" * 2
+    _try(tokenizer, (Entry(label="letters", place="letters/SKILL.md", held={"SKILL.md": text.encode()}), ()))
 
 
 def estimate(

@@ -53,8 +53,8 @@ def survey(tokenizer: Tokenizer, entry: Entry) -> Survey:
         skill = entry.skill(kept if entry.file_name in kept else files)
         _measure(result, skill, tokenizer)
         result.row.files, result.row.compressed = len(files), RECORD in kept
-        texts = {path: content.decode(errors="replace") for path, content in kept.items() if path != RECORD}
-        pointers = Pointers(entry.file_name, texts, [*files, *entry.others(files)])
+        kept.pop(RECORD, None)
+        pointers = Pointers(entry.file_name, kept, [*files, *entry.others(files)])
         result.findings += pointers.always_read()
         if entry.whole:
             result.findings += [*pointers.dead_links(), *pointers.missing_files(), *pointers.orphans()]
@@ -81,13 +81,13 @@ def _fail(result: Survey, entry: Entry, cause: str) -> None:
 def _scan(entry: Entry, files: Files, findings: list[Finding], secrets: set[str]) -> dict[str, bytes]:
     """Read each file once: look for credentials in it, and keep it if it may point to others."""
     kept: dict[str, bytes] = {}
-    room = _MAX_KEPT_BYTES
+    room, needed = _MAX_KEPT_BYTES, (entry.file_name, RECORD)
     for path, content in _contents(entry, files, findings):
-        found = sorted(credentials(path, content))
-        secrets.update(each.secret for each in found)
-        kinds = list({each.line: each.kind for each in found}.items())[:MAX_PER_FILE]
-        findings += [Finding("credential", path, line, f"matches the rule {kind}") for line, kind in kinds]
-        if path in (entry.file_name, RECORD) or (path.endswith(_MAY_POINT) and len(content) < room):
+        if found := sorted(credentials(path, content)):
+            secrets.update(each.secret for each in found)
+            kinds = list({each.line: each.kind for each in found}.items())[:MAX_PER_FILE]
+            findings += [Finding("credential", path, at, f"matches the rule {kind}") for at, kind in kinds]
+        if path in needed or (path.endswith(_MAY_POINT) and len(content) < room):
             kept[path] = content
             room -= len(content)
     return kept

@@ -1,5 +1,7 @@
 """`skillreducer audit`."""
 
+import atexit
+import gc
 import os
 from contextlib import suppress
 from functools import partial
@@ -9,7 +11,7 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
-from skillreducer.audit.findings import LEVELS, RULES, Level
+from skillreducer.audit.findings import LEVELS, RULES, Level, gravest_first
 from skillreducer.commands.outputs import check_outputs, save_outputs
 from skillreducer.commands.terminal import progress, say, table, warn
 from skillreducer.errors import Exit
@@ -82,10 +84,9 @@ def audit(
     for path in paths:
         require_readable(path)
     check_outputs((html, table_file, sarif), paths)
-    # The scanner's rules take as long to load as everything else, and need no Python while they do.
-    # A daemon, so that an error or Ctrl-C does not wait for a first run to compile them.
-    Thread(target=_load_scanner, daemon=True).start()
+    _start_loading_scanner()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the workers' cores
+    atexit.register(gc.freeze)  # a last collection of all that was imported is a tenth of a small audit
     import msgspec
 
     from skillreducer.audit import exports, page, run
@@ -110,11 +111,16 @@ def audit(
     raise SystemExit(report.exit_code(fail_on) if saved else Exit.SOME_FAILED)
 
 
-def _load_scanner() -> None:
-    with suppress(Exception):  # the audit tries again, and reports it
-        from skillreducer.audit.credentials import scanner
+def _start_loading_scanner() -> None:
+    """Its rules take as long to load as everything else, and need no Python while they do."""
+    from skillreducer.audit.credentials import scanner
 
-        scanner()
+    def load() -> None:
+        with suppress(Exception):  # the audit tries again, and reports it
+            scanner()
+
+    # A daemon, so that an error or Ctrl-C does not wait for a first run to compile them.
+    Thread(target=load, daemon=True).start()
 
 
 def _show_problems(report: "Audit") -> None:
@@ -127,7 +133,6 @@ def _show_problems(report: "Audit") -> None:
 
 
 def _show(report: "Audit") -> None:
-    from skillreducer.audit.exports import gravest_first
     from skillreducer.audit.tables import headline, sections
 
     if not report.total:
