@@ -19,6 +19,12 @@ EXAMPLES = Path(__file__).parents[1] / "examples/skills"
 SKILLREDUCER = str(Path(sys.executable).with_name("skillreducer"))
 SKILL = "skills/release-notes"
 SIBLINGS = 39
+# Each with its command, the exit code for a new skill, and the project's settings.
+CASES = [
+    ("hook", "hook", 1, ""),
+    ("hook with a token budget", "hook", 1, "budget = { description-tokens = 100, body-tokens = 1400 }"),
+    ("compress", "compress", 0, ""),
+]
 
 
 def run(command: list[str], folder: Path, expected: int = 0) -> tuple[float, float]:
@@ -57,11 +63,12 @@ def main() -> None:
         shutil.copytree(EXAMPLES / "release-notes", alone / "release-notes")
         for _ in range(1 + arguments.rounds):
             times["skillsaw lint"].append(run([arguments.skillsaw, "lint", "release-notes"], alone))
-            for name, exit_code in (("hook", 1), ("compress", 0)):
+            for name, program, exit_code, settings in CASES:
+                (root / "skillreducer.toml").write_text(settings, "utf-8")
                 shutil.rmtree(root / SKILL, ignore_errors=True)
                 shutil.copytree(EXAMPLES / "release-notes", root / SKILL)
                 run(["git", "add", "."], root)
-                command = [SKILLREDUCER, name, f"{SKILL}/SKILL.md"]
+                command = [SKILLREDUCER, program, f"{SKILL}/SKILL.md"]
                 times[f"{name}, new skill"].append(run(command, root, exit_code))
                 if not (root / SKILL / ".skillreducer.json").exists():
                     sys.exit(f"{name} did not compress the skill")

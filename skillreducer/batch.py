@@ -25,7 +25,7 @@ from skillreducer.skill.inbound import Inbound
 from skillreducer.skill.listing import Listing
 from skillreducer.skill.restoration import restoration
 from skillreducer.skill.skill import Skill, read_skill
-from skillreducer.skill.tokens import DEFAULT_TOKENIZER
+from skillreducer.skill.tokens import DEFAULT_TOKENIZER, count
 from skillreducer.skill.write import opened, pending_repairs, write_all
 
 
@@ -132,6 +132,7 @@ def _with_neighbours(linking: Iterable[Path], tasks: list[_Task]) -> list[_Task]
     from skillreducer.description.rivals import rivals_on_disk
     from skillreducer.skill.nearby import inbound_on_disk
 
+    count("", tasks[0].options.tokenizer)  # loaded here, once, for forked workers to inherit
     rivals = rivals_on_disk(task.file for task in tasks if "description" in task.options.stages)
     inbound = inbound_on_disk((task.file for task in tasks), linking)
     return [

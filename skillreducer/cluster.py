@@ -1,6 +1,5 @@
 """The executor seam on a Dask cluster."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from importlib.util import find_spec
@@ -8,7 +7,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from skillreducer.errors import UsageError
-from skillreducer.execution import Executor, Processes, chunks, given_up
+from skillreducer.execution import Executor, Processes, chunks
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -28,9 +27,9 @@ class Cluster:
             raise UsageError('a cluster needs Dask: run pip install ".[cluster]" in a clone')
         self.address = address
 
-    def map(
-        self, function: Callable[[T], R], items: Iterable[T], lost: Callable[[T], R] | None = None
-    ) -> Iterator[R]:
+    def map(self, function: Callable[[T], R], items: Iterable[T], lost: Callable[[T], R]) -> Iterator[R]:
+        import logging  # slow, and every `compress` imports this file
+
         suspects: list[T] = []
         deadly: list[T] = []
         with self._connect() as client:
@@ -41,7 +40,7 @@ class Cluster:
             yield from _run(client, function, chunks(items), window, suspects)
             # Dask blames all that a dead worker held, so each suspect gets a turn with nothing beside it.
             yield from _run(client, function, ([item] for item in suspects), 1, deadly)
-        yield from given_up(deadly, lost)
+        yield from map(lost, deadly)
 
     def _connect(self) -> Any:
         from distributed import Client

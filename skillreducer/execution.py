@@ -11,8 +11,6 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
-from skillreducer.errors import SkillError
-
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
@@ -27,13 +25,10 @@ _LARGEST_CHUNK = 32
 
 
 class Executor(Protocol):
-    def map(
-        self, function: Callable[[T], R], items: Iterable[T], lost: Callable[[T], R] | None = None
-    ) -> Iterator[R]:
+    def map(self, function: Callable[[T], R], items: Iterable[T], lost: Callable[[T], R]) -> Iterator[R]:
         """Yield each item's result, in any order, reading only a little ahead. Everything can be pickled.
 
-        A dead worker's items are done again. For one that kills a worker on its own, `lost` gives the
-        result; without `lost`, SkillError is raised once the other items are done.
+        A dead worker's items are done again. For one that kills a worker on its own, `lost` gives the result.
         """
 
 
@@ -45,13 +40,6 @@ def chunks(items: Iterable[T]) -> Iterator[list[T]]:
         yield chunk
 
 
-def given_up(items: list[T], lost: Callable[[T], R] | None) -> Iterator[R]:
-    for item in items:
-        if not lost:
-            raise SkillError(f"{item!r:.200}: {DIED}")
-        yield lost(item)
-
-
 class Processes:
     """This machine's cores."""
 
@@ -59,9 +47,7 @@ class Processes:
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
         self.workers = workers or cores or 1
 
-    def map(
-        self, function: Callable[[T], R], items: Iterable[T], lost: Callable[[T], R] | None = None
-    ) -> Iterator[R]:
+    def map(self, function: Callable[[T], R], items: Iterable[T], lost: Callable[[T], R]) -> Iterator[R]:
         stream = iter(items)
         head = list(islice(stream, _WORTH_A_POOL))
         if self.workers == 1 or len(head) < _WORTH_A_POOL:
@@ -72,7 +58,7 @@ class Processes:
             yield from pool.run(chunks(chain(head, stream)))
         finally:
             pool.close()
-        yield from given_up(pool.deadly, lost)
+        yield from map(lost, pool.deadly)
 
 
 class _Pool(Generic[T, R]):
@@ -144,6 +130,7 @@ class _Pool(Generic[T, R]):
 
 def _serve(function: Callable[[T], R], pipe: "Connection") -> None:
     gc.freeze()  # or collecting would touch, and so copy, all the memory shared with the parent
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the other cores have workers of their own
     _follow_parent()
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
         while True:

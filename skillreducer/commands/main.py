@@ -1,5 +1,7 @@
 """The entry point: loads only the command asked for, and turns errors into messages."""
 
+import atexit
+import gc
 import io
 import sys
 from contextlib import suppress
@@ -26,6 +28,9 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Little that a command makes is cyclic garbage, and looking for it takes a tenth of a short run.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows is not UTF-8
         try:

@@ -91,7 +91,7 @@ def _neighbour(entry: Entry) -> _Neighbour:
     neighbour = _Neighbour(entry.place)
     for path, content in markdown_files(entry.files()):
         file = posixpath.join(posixpath.dirname(entry.place), path)
-        neighbour.links += [(file, *link) for link in anchor_links(file, content)]
+        neighbour.links += anchor_links(file, content)
     with suppress(Exception):  # compressing meets it again, and reports it
         skill = entry.skill()
         neighbour.listing = Listing.of(skill.name, original_description(skill))

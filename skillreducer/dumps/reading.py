@@ -7,7 +7,7 @@ from pathlib import Path
 from skillreducer.dumps.entry import Entry
 from skillreducer.errors import SkillError, UsageError
 from skillreducer.skill.files import SKILL_FILE
-from skillreducer.skill.find import find_skills
+from skillreducer.skill.find import find_skills, shown
 from skillreducer.skill.text import readable
 
 _ARCHIVES = (".zip", ".skill", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
@@ -29,9 +29,8 @@ def read_entries(paths: Sequence[Path], notes: list[str]) -> Iterator[Entry]:
             )
     found = find_skills(trees)
     notes += map(readable, found.notes)
-    here = f"{Path.cwd()}{os.sep}"
     for file in found.skills:
-        label = readable(str(file).removeprefix(here))
+        label = readable(shown(file))
         yield Entry(label=label, place=str(file), folder_name=readable(file.parent.name))
     for dump in dumps.values():
         yield from _read_dump(dump, notes)

@@ -9,12 +9,13 @@ from contextlib import suppress
 from functools import cache
 from itertools import islice
 from pathlib import PurePath
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from msgspec import Struct
 
 from skillreducer.errors import SkillError
-from skillreducer.skill.markdown import Document, parse
+from skillreducer.skill.markdown import MAX_LINES, Document, parse
 from skillreducer.skill.record import block_mark, fingerprint
 from skillreducer.skill.skill import Skill
 from skillreducer.skill.text import decode
@@ -25,7 +26,11 @@ _LONGEST_PATH = 400
 _ANCHOR = re.compile(rb"""#(?<=\.[mM][dD]#)([^\s()<>\[\]"'`#]{1,400})""")
 _OPENING = re.compile(rb"""[\n(<\["'`]""")
 
-Link = tuple[str, str, str | None]  # from which file, to which, and the anchor; None for a symlink
+
+class Link(NamedTuple):
+    source: str | None  # the file that holds it; None if compression could not mend it there
+    target: str
+    anchor: str | None  # None for a symlink
 
 
 class Inbound(Struct, frozen=True):
@@ -71,8 +76,8 @@ class Inbound(Struct, frozen=True):
         return {block_mark(document, block) for block in blocks} | set(map(fingerprint, others))
 
 
-def anchor_links(file: str, content: bytes) -> set[tuple[str, str]]:
-    """The path and anchor of whatever in a file may be a link to a heading in another."""
+def anchor_links(file: str, content: bytes) -> list[Link]:
+    """Whatever in a file may be a link to a heading in another."""
     found = set()
     for match in islice(_ANCHOR.finditer(content), MAX_LINKS):
         backwards = content[max(0, match.start() - _LONGEST_PATH) : match.start()][::-1]
@@ -85,7 +90,14 @@ def anchor_links(file: str, content: bytes) -> set[tuple[str, str]]:
                 for folder in islice(PurePath(file).parents, None if rooted else 1):
                     target = (folder / path.lstrip("/")).as_posix()
                     found.add((posixpath.normpath(target), anchor.rstrip(".,:;*")))
-    return found
+    source = file if found and _is_editable(file, content) else None
+    return [Link(source, target, anchor) for target, anchor in found]
+
+
+def _is_editable(file: str, content: bytes) -> bool:
+    with suppress(SkillError):
+        return decode(file, content).count("\n") < MAX_LINES
+    return False
 
 
 def gather(links: Iterable[Link], is_skill: Callable[[PurePath], object]) -> dict[PurePath, Inbound]:
@@ -98,7 +110,7 @@ def gather(links: Iterable[Link], is_skill: Callable[[PurePath], object]) -> dic
     found: defaultdict[PurePath, set[tuple[str, str | None]]] = defaultdict(set)
     for source, target, anchor in links:
         folder = home(PurePath(target).parent)
-        if folder and (anchor is None or folder != home(PurePath(source).parent)):
+        if folder and (source is None or folder != home(PurePath(source).parent)):
             found[folder].add((PurePath(target).relative_to(folder).as_posix(), anchor))
     return {
         folder: Inbound(

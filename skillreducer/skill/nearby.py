@@ -74,12 +74,11 @@ def _markdown_in(places: Iterable[Path]) -> dict[str, bool]:
 def _links(files: dict[str, bool]) -> Iterator[Link]:
     real = os.path.realpath
     for file, is_link in files.items():
-        links = anchor_links(file, _content(file))
-        if links or is_link:
-            source = Path(real(Path(file).parent), Path(file).name)
-            if is_link and Path(real(file)).parent != source.parent:
-                yield str(source), real(file), None
-            yield from ((str(source), real(path), anchor) for path, anchor in links if os.path.lexists(path))
+        if is_link and Path(real(file)).parent != Path(real(Path(file).parent)):
+            yield Link(None, real(file), None)
+        for source, target, anchor in anchor_links(file, _content(file)):
+            if os.path.lexists(target):
+                yield Link(real(source) if source and not is_link else None, real(target), anchor)
 
 
 def _content(file: str) -> bytes:

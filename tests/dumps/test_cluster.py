@@ -84,5 +84,5 @@ def test_waiting_for_a_first_worker_is_announced(caplog):
     from distributed import LocalCluster
 
     with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as idle:
-        assert list(open_executor(idle.scheduler_address).map(abs, [])) == []
+        assert list(open_executor(idle.scheduler_address).map(abs, [], abs)) == []
     assert "waiting for a worker" in caplog.text

@@ -5,7 +5,6 @@ from itertools import count, islice
 
 import pytest
 
-from skillreducer.errors import SkillError
 from skillreducer.execution import Processes
 
 
@@ -35,19 +34,19 @@ def refuse(number):
 @pytest.mark.parametrize("workers", [1, 3])
 @pytest.mark.parametrize("size", [0, 5, 32, 700])
 def test_every_item_is_done_once(workers, size):
-    assert sorted(Processes(workers).map(square, range(size))) == [n * n for n in range(size)]
+    assert sorted(Processes(workers).map(square, range(size), str)) == [n * n for n in range(size)]
 
 
 def test_an_endless_stream_is_read_only_a_little_ahead():
     numbers = count()
-    results = Processes(2).map(square, numbers)
+    results = Processes(2).map(square, numbers, str)
     assert len(list(islice(results, 2000))) == 2000
     results.close()
     assert next(numbers) < 2300
 
 
 def test_a_killed_workers_items_are_done_again(tmp_path):
-    assert sorted(Processes(2).map(partial(die_once, tmp_path / "died"), range(200))) == list(range(200))
+    assert sorted(Processes(2).map(partial(die_once, tmp_path / "died"), range(200), str)) == list(range(200))
     assert (tmp_path / "died").exists()
 
 
@@ -57,13 +56,6 @@ def test_only_the_deadly_items_are_lost():
     assert set(results) == set(range(200)) - {0, 150} | {"lost 0", "lost 150"}
 
 
-def test_without_a_stand_in_the_deadly_item_is_named_after_the_rest():
-    done = []
-    with pytest.raises(SkillError, match=r"^150: "):
-        done.extend(Processes(2).map(partial(die_at, {150}), range(200)))
-    assert len(done) == 199
-
-
 def test_an_exception_reaches_the_caller():
     with pytest.raises(ValueError, match="fifty"):
-        list(Processes(2).map(refuse, range(100)))
+        list(Processes(2).map(refuse, range(100), str))

@@ -47,6 +47,7 @@ def test_unlinked_headings_move(tmp_path):
         ("skills/b/references/x.md", "[it]: <../../a/SKILL.md#Error-E3>\r\n"),
         ("skills/b/x.md", b"Caf\xe9: read `../a/SKILL.md#error-e3`"),
         ("skills/b/x.md", "Read ../a/SKILL.md#error-e3."),
+        ("skills/a/own.md", b"Caf\xe9, so it cannot be mended: [it](SKILL.md#error-e3)"),
         ("skills/README.MD", '<a href="a/SKILL.md#error%2De3">it</a>'),
         ("skills/a/inner/SKILL.md", skill_text("inner", body="[it](../SKILL.md#error-e3)")),
         ("skills/more/c/SKILL.md", skill_text("c", body="[it](../../a/SKILL.md#error-e3)")),
