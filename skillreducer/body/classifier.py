@@ -1,6 +1,6 @@
 """How often a run needs each section, and what kind of text it is."""
 
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 from msgspec import Struct
@@ -44,8 +44,8 @@ class Classifier:
         rows = in_context(evidence, scores)
         always = self._always(rows)
         rarely = self._rarely(rows) * (1 - always)
-        kinds = (np.sum(scores, axis=0)[:, 2:] + self._kind_bias).argmax(axis=1)
-        return list(map(Need, always.tolist(), rarely.tolist(), (KINDS[kind] for kind in kinds)))
+        kinds = (reduce(np.add, scores)[:, 2:] + self._kind_bias).argmax(axis=1)
+        return list(map(Need, always.tolist(), rarely.tolist(), (KINDS[kind] for kind in kinds.tolist())))
 
 
 @cache

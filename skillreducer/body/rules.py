@@ -2,12 +2,15 @@
 
 import re
 
-_SHOUTED = re.compile(r"NEVER|MUST\b|ALWAYS\b|DO NOT|DON'T|(?:CRITICAL|IMPORTANT|WARNING)\W{0,4}:|FORBIDDEN")
+# In this and the comment pattern each alternative opens with a plain character, so the search can skip ahead.
+_SHOUTED = re.compile(
+    r"NEVER|MUST\b|ALWAYS\b|DO NOT|DON'T|FORBIDDEN|CRITICAL\W{0,4}:|IMPORTANT\W{0,4}:|WARNING\W{0,4}:"
+)
 # A label or GitHub alert with which the author sets a passage apart, however mildly it is worded.
 _CALLOUT = re.compile(
     r"[^\w\n]{0,12}(?:critical|important|warning|caution|danger)(?:[*_]{0,3}:|\]\s*$)", re.I | re.M
 )
-_IN_A_COMMENT = re.compile(r"(?:#|//|--|/\*) ?(?:\w+: )?(?:never|do not|don't|you must) (?!do th)", re.I)
+_IN_A_COMMENT = re.compile(r"(?:#|//|--|/\*) ?(?i:(?:\w+: )?(?:never|do not|don't|you must) (?!do th))")
 # The full pattern is tried only on text that holds one of these, which spares most blocks the search.
 _HINT = re.compile(
     r"n(?:o(?<!\wno)|not|['’]t|ever|unca|ie|igdy|ão|icht|e pas)|must|always|before|bidden|prohib|proib"

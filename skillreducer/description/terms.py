@@ -71,6 +71,7 @@ def _stem(word: str) -> str:
     return _SUFFIX.sub("", word[:40])
 
 
+@lru_cache(maxsize=256)  # a name or a part is asked about many times in one search
 def terms(text: str) -> frozenset[str]:
     return frozenset(map(_stem, word_set(text) - _UNROUTABLE))
 
