@@ -16,6 +16,8 @@ from skillreducer.errors import UsageError
 
 _FORMULA = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 _ROW_GROUP = 50_000
+# Square brackets would make a link of a skill's text, and curly ones a placeholder.
+_SARIF_ESCAPES = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
 
 Writer = Callable[[Audit, Path], None]
 
@@ -94,8 +96,7 @@ def _result(finding: Finding) -> dict[str, object]:
         "artifactLocation": {"uri": path.as_uri() if path.is_absolute() else quote(path.as_posix())},
         "region": {"startLine": finding.line},
     }
-    # Square brackets would make a link of a skill's text.
-    message = finding.message.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
+    message = finding.message.translate(_SARIF_ESCAPES)
     return {
         "ruleId": finding.id,
         "level": rule.level,

@@ -91,6 +91,13 @@ def test_sarif(command, skills, tmp_path):
     }
 
 
+def test_sarif_makes_no_link_or_placeholder_of_a_name(command, tmp_path):
+    write_tree(tmp_path, {"a/SKILL.md": "---\nname: '{0} [a](1)'\n---\n"})
+    command("a", "--sarif", "a.sarif")
+    results = json.loads((tmp_path / "a.sarif").read_text())["runs"][0]["results"]
+    assert any(r"{{0}} \[a\](1)" in each["message"]["text"] for each in results)
+
+
 def test_the_page_holds_no_markup_from_a_skill(command, skills, tmp_path):
     command("skills", "--html", "a.html")
     page = (tmp_path / "a.html").read_text()
