@@ -156,13 +156,15 @@ def evaluate(
         # An answer file or a program can be put right between runs, so their failures are not kept.
         identity = "" if spec.startswith(("exchange:", "cmd:")) else model.spec
         contestants[spec] = Contestant(name, model, harnesses.get(spec), identity)
+    # Otherwise nothing is kept there, and an agent's sandbox may forbid writing to it.
+    remembers = "llmlingua" in baselines or any(each.identity for each in contestants.values())
     try:
         results = run_study(
             subjects.found,
             [contestants[spec] for spec in acting],
             plan,
             contestants[judge],
-            memory=Memory(Cache(model_options.cache_dir)),
+            memory=Memory(Cache(model_options.cache_dir) if remembers else None),
             concurrency=model_options.concurrency,
             progress=progress,
         )

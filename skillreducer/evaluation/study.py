@@ -1,52 +1,28 @@
-"""Running every condition on the same tasks, and collecting what happened."""
+"""A study from start to end: prepare each skill, run every round, and collect what happened."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
-from statistics import fmean
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
-from skillreducer.agent.grading import grade
-from skillreducer.agent.loader import Catalogue
-from skillreducer.agent.loop import Run, run_agent
-from skillreducer.agent.opencode import OpenCode
-from skillreducer.agent.tasks import Task
 from skillreducer.errors import SkillError, Waiting
 from skillreducer.evaluation.baselines import baseline
-from skillreducer.evaluation.failures import Examinee, FailedRun
 from skillreducer.evaluation.memory import Memory
-from skillreducer.evaluation.plan import Plan, run_label
+from skillreducer.evaluation.plan import Plan
 from skillreducer.evaluation.preparing import Prepared
 from skillreducer.evaluation.results import (
-    AGAIN,
-    NAME_ONLY,
-    NONE,
-    ORIGINAL,
     Execution,
     Results,
     Routing,
     Skip,
 )
+from skillreducer.evaluation.rounds import Contestant, Round
 from skillreducer.evaluation.subjects import Subject
-from skillreducer.evaluation.triggering import name_only, trigger_requests, would_load
-from skillreducer.models.concurrency import DEFAULT_CONCURRENCY, run_all, run_each
-from skillreducer.models.seam import Asker
-from skillreducer.skill.skill import Skill
+from skillreducer.evaluation.triggering import trigger_requests
+from skillreducer.models.concurrency import DEFAULT_CONCURRENCY, run_each
 
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
-
-
-@dataclass(frozen=True)
-class Contestant:
-    """A model by the name that reports give it."""
-
-    name: str
-    model: Asker
-    harness: OpenCode | None = None  # for its trigger tests, in place of our own listing
-    identity: str = ""  # what its failed runs and harness runs are remembered under; none if empty
 
 
 class _Job(NamedTuple):
@@ -93,15 +69,13 @@ class _Study:
         self._do("Preparing", [job for skill in skills for job in self._preparations(skill)])
         jobs = []
         for skill, model, repeat in product(skills, self.models, range(1, plan.repeats + 1)):
+            memory = self.memory if model.identity else Memory()
+            turn = Round(skill, model, repeat, plan, memory, self.concurrency)
             for task in skill.tasks:
-                work = partial(
-                    self._execute, skill, model, task, repeat, skill.subject.id not in self.waiting
-                )
+                work = partial(turn.execute, task, self.judge.model, skill.subject.id not in self.waiting)
                 jobs.append(_Job(skill, f"task {task.id} on {model.name}", work))
             if skill.requests:
-                jobs.append(
-                    _Job(skill, f"triggering on {model.name}", partial(self._route, skill, model, repeat))
-                )
+                jobs.append(_Job(skill, f"triggering on {model.name}", turn.route))
         trials = [trial for found in self._do("Running", jobs) for trial in found]
         if self.waiting:
             raise Waiting("questions wait for answers")
@@ -148,110 +122,3 @@ class _Study:
             yield _Job(
                 skill, "triggering", lambda: skill.requests.extend(trigger_requests(skill.subject, writer))
             )
-
-    def _examinee(self, model: Contestant) -> Examinee:
-        return Examinee(model.model, model.identity, self._memory_of(model))
-
-    def _memory_of(self, model: Contestant) -> Memory:
-        return self.memory if model.identity else Memory()
-
-    def _execute(
-        self, skill: Prepared, model: Contestant, task: Task, repeat: int, ready: bool
-    ) -> list[Execution]:
-        """One task under every condition. If any run meets an outage, none is scored: runs stay paired."""
-        order = [AGAIN, *skill.subject.variants, *self.plan.baselines]
-        names = sorted(skill.versions, key=lambda name: order.index(name) if name in order else -1)
-        conditions = {NONE: [], **{name: [skill.versions[name]] for name in names}}
-        companions = skill.subject.rivals if skill.bench else []
-
-        def attempt(condition: str) -> Run | FailedRun:
-            own = conditions[condition]
-            catalogue, loaded = Catalogue([*own, *companions]), [version.name for version in own]
-            label = run_label(condition, repeat)
-            try:
-                return run_agent(
-                    self._examinee(model), catalogue, task, loaded, label, self.plan.answer_words
-                )
-            except FailedRun as failure:
-                return failure
-
-        runs = run_all([partial(attempt, condition) for condition in conditions], self.concurrency)
-        if not ready:
-            return []  # a condition is still to come, and all are graded together
-        answers = [run.answer if isinstance(run, Run) else "" for run in runs]
-        if skill.bench:
-            scores = [
-                skill.bench.score(answer, [*own, *companions])
-                for answer, own in zip(answers, conditions.values(), strict=True)
-            ]
-            marks = [[score == 1] for score in scores]
-        else:
-            marks = grade(self.judge.model, task, answers)
-            scores = [fmean(met) for met in marks]
-        executions = {}
-        for condition, run, met, score in zip(conditions, runs, marks, scores, strict=True):
-            base = Execution(model.name, skill.subject.id, condition, repeat, task.id, met, score)
-            executions[condition] = (
-                replace(
-                    base,
-                    tokens=run.tokens,
-                    reads=len(run.files_read),
-                    files_read=run.files_read,
-                    answer=run.answer,
-                )
-                if isinstance(run, Run)
-                else replace(base, error=str(run))
-            )
-        return [
-            *executions.values(),
-            *(replace(executions[AGAIN], condition=name) for name in sorted(skill.unchanged)),
-        ]
-
-    def _route(self, skill: Prepared, model: Contestant, repeat: int) -> list[Routing]:
-        subject = skill.subject
-        same = skill.same_listing
-        conditions: Mapping[str, Skill] = {
-            NAME_ONLY: name_only(subject.original),
-            **{name: skill.versions[name] for name in (ORIGINAL, AGAIN)},
-            **{name: version for name, version in subject.variants.items() if name not in same},
-        }
-
-        def attempt(condition: str) -> list[Routing]:
-            version, label = conditions[condition], run_label(condition, repeat)
-            queries = [request.query for request in skill.requests]
-            loads: Sequence[bool | None]
-            try:
-                if model.harness:
-                    loads = [self._harness_loads(model, version, subject, query, label) for query in queries]
-                else:
-                    loads = would_load(self._examinee(model), version, subject.rivals, queries, repeat, label)
-            except FailedRun:
-                loads = [None] * len(queries)
-            return [
-                Routing(
-                    model.name, subject.id, condition, repeat, request.id, [right], float(right), load is None
-                )
-                for request, load in zip(skill.requests, loads, strict=True)
-                for right in [load == request.should_trigger]
-            ]
-
-        # An OpenCode process takes hundreds of megabytes, so its conditions take turns.
-        limit = 1 if model.harness else self.concurrency
-        routings = [
-            row for rows in run_all([partial(attempt, name) for name in conditions], limit) for row in rows
-        ]
-        return routings + [
-            replace(row, condition=name) for name in same for row in routings if row.condition == AGAIN
-        ]
-
-    def _harness_loads(
-        self, model: Contestant, skill: Skill, subject: Subject, query: str, label: str
-    ) -> bool:
-        assert model.harness
-        skills = [skill, *subject.rivals]
-        memory = self._memory_of(model)
-        key = ("opencode", model.identity, label, query, *(entry.text for entry in skills))
-        loaded = memory.get(*key) or memory.put(
-            *key, value=str(skill.name in model.harness.run(skills, query).loaded)
-        )
-        return loaded == "True"

@@ -184,3 +184,9 @@ def test_a_threshold_with_nothing_to_check_says_so(tmp_path):
         arguments = ["evaluate", write_skill(tmp_path), "--model", server.spec, *QUICK, "--min-retention", 1]
         result = CliRunner().invoke(main, list(map(str, arguments)))
     assert result.exit_code == 0 and "--min-retention checks nothing" in result.stderr
+
+
+def test_exchange_needs_no_cache_folder(evaluate, tmp_path):
+    (tmp_path / "file").touch()
+    result = evaluate("--model", f"exchange:{tmp_path}/x", *QUICK, "--cache-dir", tmp_path / "file/cache")
+    assert result.exit_code == 4
