@@ -1,7 +1,5 @@
 """`skillreducer audit`."""
 
-import atexit
-import gc
 import os
 from contextlib import suppress
 from functools import partial
@@ -86,7 +84,6 @@ def audit(
     check_outputs((html, table_file, sarif), paths)
     _start_loading_scanner()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the workers' cores
-    atexit.register(gc.freeze)  # a last collection of all that was imported is a tenth of a small audit
     import msgspec
 
     from skillreducer.audit import exports, page, run
