@@ -92,17 +92,20 @@ def _in_place(
     tasks: list[_Task], neighbours: Callable[[list[_Task]], list[_Task]], run: Run, executor: Executor
 ) -> Iterator[Result]:
     """Where most skills have been done before, their neighbours are read only if one has work left."""
-    settled: list[tuple[_Task, Result]] = []
+    uncounted: list[tuple[_Task, Result]] = []
     if 2 * sum(os.path.lexists(f"{task.file.parent}/{RECORD}") for task in tasks) >= len(tasks):
-        glances = list(executor.map(partial(_glance, run), tasks, _unsettled))
-        settled = [(task, result) for task, result in glances if result]
-        tasks = sorted((task for task, result in glances if not result), key=lambda task: task.file)
+        glances, tasks = executor.map(partial(_glance, run), tasks, _unsettled), []
+        for task, result in glances:
+            if not result:
+                tasks.append(task)
+                continue
+            if result.before == Sizes() and not result.error:
+                uncounted.append((task, result))
+            yield result
     yield from executor.map(partial(_compress_one, run, None), neighbours(tasks), _lost)
-    for task, result in settled:
-        if tasks and result.before == Sizes() and not result.error:  # savings are shares of all skills
-            with suppress(SkillError):
-                result.before = result.after = Sizes.of(read_skill(task.file), task.options.tokenizer)
-        yield result
+    for task, result in uncounted if tasks else ():  # savings are shares of all skills
+        with suppress(SkillError):
+            result.before = result.after = Sizes.of(read_skill(task.file), task.options.tokenizer)
 
 
 def _into_copy(

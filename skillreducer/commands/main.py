@@ -28,7 +28,7 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        # Little that a command makes is cyclic garbage, and looking for it takes a tenth of a short run.
+        # Little that a command makes is cyclic garbage, so it is seldom looked for, and not at exit.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
         if isinstance(sys.stdout, io.TextIOWrapper):
