@@ -13,8 +13,10 @@ from skillreducer.options import SHORT_DESCRIPTION
 from skillreducer.skill.skill import Skill
 from skillreducer.skill.tokens import count
 
-AIM = 0.31
-SHORTEST_AIM = 22  # tokens
+AIM = 0.27
+SHORTEST_AIM = 20  # tokens
+# Multiples of the aim. When the shortest rewrite fails a test, the next costs only a little more.
+LENGTHS = (1, 1.3, 1.8)
 FEWEST_TERMS = 3  # beyond those of the name; with fewer, a description is too thin to route
 BODY_SHOWN = 6_000  # characters
 
@@ -58,12 +60,12 @@ def describe(asker: Asker, job: Job) -> Description:
     tokens = count(skill.description or "", job.options.tokenizer)
     aim = min([max(SHORTEST_AIM, AIM * tokens), *(0.9 * share * tokens for share in over_budget(job))])
     aim = 0.75 * SHORT_DESCRIPTION if is_thin(skill) else aim
-    lengths = (f"{round(each)} tokens (about {round(0.7 * each)} English words)" for each in (aim, 1.5 * aim))
+    lengths = (f"{round(each * aim)} tokens ({round(0.65 * each * aim)} English words)" for each in LENGTHS)
     parts = [
         quoted("description", skill.description or "(missing)", skill.name),
         quoted("start-of-body", skill.body.replace("\r\n", "\n")[:BODY_SHOWN]),
         *(quoted("other-skill", rival.description, rival.name) for rival in job.rivals),
-        f"The rewrites should take {' and '.join(lengths)}.",
+        f"The rewrites may take at most {'; '.join(lengths)}.",
     ]
     question = Question("describe", prompts.DESCRIBE, "\n\n".join(parts), 2000 + 3 * tokens, skill.name)
     return asker.ask(question, Description)

@@ -4,10 +4,18 @@ from collections.abc import Iterable, Sequence
 
 from skillreducer.description.cues import EXCLUSION, RESTRICTION, TRIGGER
 from skillreducer.description.ddmin import ddmin
-from skillreducer.description.router import profile
+from skillreducer.description.router import profile, scores
 from skillreducer.description.trials import Request, Trials, body_requests
 from skillreducer.engine import Decision, Job, Proposal, Verdict
-from skillreducer.model_engine.describing import Clause, Description, describe, is_open, is_thin, over_budget
+from skillreducer.model_engine.describing import (
+    LENGTHS,
+    Clause,
+    Description,
+    describe,
+    is_open,
+    is_thin,
+    over_budget,
+)
 from skillreducer.model_engine.harness import Harness, RealCheck
 from skillreducer.model_engine.judging import judge
 from skillreducer.model_engine.literals import invented
@@ -24,7 +32,7 @@ MOST_REQUESTS = 12
 FEWEST_REQUESTS = 4
 RESTORATIONS = 3
 LONGEST = 1024  # characters, by the Agent Skills specification
-# The local router knows no synonyms, so it may lose one unseen request that the model's judge keeps.
+# The local router knows no synonyms, so on balance it may lose one unseen request that the judge keeps.
 LOCAL_LOSSES = 1
 
 
@@ -39,6 +47,15 @@ class _LocalRouter:
         return sum(trial.failure(candidate) is not None for trial in self._trials)
 
 
+def _routed(listing: Listing, others: Sequence[Listing], requests: Iterable[Request]) -> int:
+    """How many requests the local router gets right. New words can win one that the original lost."""
+    right = 0
+    for request in requests:
+        own, *rest = scores(request.text, [listing, *others])
+        right += (own > max([0.0, *rest])) == request.should_trigger
+    return right
+
+
 def reduce_description(asker: Asker, job: Job, harness: Harness | None) -> Proposal:
     if not is_open(job):
         return Proposal()
@@ -51,11 +68,12 @@ def reduce_description(asker: Asker, job: Job, harness: Harness | None) -> Propo
     others = [*job.rivals, Listing(answer.shadow_name, answer.shadow_description)]
     others = [other for other in others if other.name != skill.name]
     search = _LocalRouter(original, others, [*wanted[::2], *unwanted[::2], *body_requests(skill.document)])
-    unseen = _LocalRouter(original, others, [*wanted[1::2], *unwanted[1::2]])
+    unseen = [*wanted[1::2], *unwanted[1::2]]
+    least = _routed(original, others, unseen) - LOCAL_LOSSES
     ladder = [
         text
         for text in _candidates(job, answer, search)
-        if _is_sound(job, text) and unseen.losses(text) <= LOCAL_LOSSES
+        if _is_sound(job, text) and _routed(Listing(skill.name, text), others, unseen) >= least
     ]
     if not ladder:
         return _kept(job, "no shorter wording passed the local router and kept its cues")
@@ -99,7 +117,7 @@ def _candidates(job: Job, answer: Description, search: _LocalRouter) -> list[str
 
     floor = search.losses(worded(optional))
     needed = ddmin(optional[::-1], lambda kept: search.losses(worded(kept)) <= floor)
-    rewrites = [_joined([text]) for text in answer.rewrites[:2]]
+    rewrites = [_joined([text]) for text in answer.rewrites[: len(LENGTHS)]]
     restored = [_restored(text, [*needed, *firsts], search) for text in rewrites[:1]]
     texts = dict.fromkeys([*rewrites, *restored, worded(needed), worded(optional)])
     # Going below the polished rewrite earns nothing: it would shed words that no trial happened to use.
