@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from skillreducer.errors import SkillError
 from skillreducer.skill.files import Files, markdown_files
 from skillreducer.skill.links import is_relative, mentioned_names, rebase, retarget
+from skillreducer.skill.loans import borrowed_lines, left_out
 from skillreducer.skill.markdown import parse
 from skillreducer.skill.steps import Effort, Place, Step, locate, locate_edited, matches
 from skillreducer.skill.text import bare, decode, line_ending, split_lines, with_ending
@@ -22,24 +23,31 @@ class Undone:
     kept_files: set[str] = field(default_factory=set)  # moved text that the author now links to
     missed: list[Step] = field(default_factory=list)  # steps whose text the author has changed
     stranded: list[Step] = field(default_factory=list)  # rewordings that stand in a kept file
+    borrowed: list[str] = field(default_factory=list)  # lines kept because they hold part of a missed step
 
 
 def undo(files: Files, steps: Sequence[Step]) -> Undone:
     """Undo what can be undone. A moved file that anything still points to stays in place."""
     kept: set[str] = set()
+    lent: set[str] = set()
     effort = Effort()
     while True:
-        attempt = _Attempt(files, steps, kept, effort)
-        if not (needed := attempt.run()):
+        attempt = _Attempt(files, steps, kept, lent, effort)
+        needed, owed = attempt.run(), left_out(attempt.missed)
+        if not needed and owed <= lent:
             return attempt.result()
         kept |= needed
+        lent |= owed
 
 
 class _Attempt:
-    def __init__(self, files: Files, steps: Sequence[Step], kept: set[str], effort: Effort) -> None:
+    def __init__(
+        self, files: Files, steps: Sequence[Step], kept: set[str], lent: set[str], effort: Effort
+    ) -> None:
         self.files = files
         self.steps = sorted(steps, key=lambda step: -step.order)
         self.kept = kept
+        self.lent = lent
         self.effort = effort
         self.sources = {step.to: step.file for step in steps if step.to}
         self.ours: defaultdict[str, set[str]] = defaultdict(set)
@@ -50,6 +58,7 @@ class _Attempt:
         self.endings: dict[str, str] = {}
         self.emptied: set[str] = set()
         self.missed: list[Step] = []
+        self.borrowed: list[str] = []
 
     def run(self) -> set[str]:
         """Undo every step, and return the moved files that turn out to be still needed."""
@@ -118,6 +127,9 @@ class _Attempt:
             moved = self.take_back(step)
             # Lines that cannot be told apart go back with those before them; only the stub goes here.
             text = "" if moved is None else text + moved
+        if borrowed := borrowed_lines(step, self.lent):
+            self.borrowed += borrowed
+            text = text.rstrip("\r\n") + "".join(f"{ending * 2}{line.strip()}" for line in borrowed) + ending
         self.effort.spend(10 * len(text))
         start, end = at + step.context, at + len(step.now)
         if text and start and not lines[start - 1].endswith("\n"):
@@ -146,7 +158,7 @@ class _Attempt:
         return moved
 
     def result(self) -> Undone:
-        undone = Undone(kept_files=self.kept)
+        undone = Undone(kept_files=self.kept, borrowed=self.borrowed)
         for file, lines in self.lines.items():
             content = None if file in self.emptied and not lines else "".join(lines).encode()
             if content != self.files[file]:

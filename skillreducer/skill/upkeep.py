@@ -16,7 +16,9 @@ def pruned(skill: Skill, record: Record) -> Record:
     # A move holds no text. It stays while its file does, as other steps may depend on it.
     stale = {id(step) for step in record.steps if not step.to or step.to not in skill.files}
     if stale:
-        stale &= set(map(id, undo(skill.files, record.steps).missed))
+        undone = undo(skill.files, record.steps)
+        # Only a replaced text's original tells which lines elsewhere hold a part of it.
+        stale &= set() if undone.borrowed else set(map(id, undone.missed))
     return replace(
         record,
         description=record.description if description_applies(skill, record) else None,

@@ -132,6 +132,23 @@ def test_the_record_drops_a_wording_that_the_author_replaced(skill):
     assert "line thrice." in text(skill)
 
 
+@pytest.mark.parametrize("hook_ran", [False, True])
+@pytest.mark.parametrize("rule", ["Never merge unsigned totals.", "署名のない合計は禁止。"])
+def test_a_rule_merged_out_of_an_edited_passage_outlives_the_restore(tmp_path, rule, hook_ran):
+    source = f"## A\n\nAdd up with care. {rule}\n\n## B\n\n{FILLER}\n## C\n\n{FILLER}"
+    edits = (
+        Edit(Span("SKILL.md", 2, 3), "Add up."),
+        Edit(Span("SKILL.md", 6, 18), f"Know the ledger.\n{rule}"),
+        Edit(Span("SKILL.md", 21, 33), "Know its history."),
+    )
+    compress_one(put(tmp_path, {"SKILL.md": source}), Scripted(edits))
+    edit(tmp_path / "SKILL.md", "Add up.", "Add up twice.")
+    if hook_ran:
+        compress_one(tmp_path, Scripted())
+    assert any(rule in note for note in restore_one(tmp_path).notes)
+    assert text(tmp_path) == f"## A\n\nAdd up twice.\n\n## B\n\n{FILLER}\n{rule}\n\n## C\n\n{FILLER}"
+
+
 def test_a_copy_of_a_reworded_line_does_not_detach_its_original(skill):
     edit(skill / "SKILL.md", "# Ledger\n", "# Ledger\n\nCheck every line twice.\n")
     restore_one(skill)
