@@ -1,5 +1,6 @@
 """The compress question: a model classifies, rewords and moves spans, and we take what is allowed."""
 
+import re
 from functools import partial
 from itertools import groupby
 from typing import Literal
@@ -19,9 +20,11 @@ from skillreducer.models.seam import Asker, Question
 from skillreducer.skill.naming import Namer
 from skillreducer.skill.placeholders import placeholders
 
-BODY_AIM = 0.33
+BODY_AIM = 0.28
 REFERENCE_AIM = 0.42
-LONGEST_CONDITION = 200  # characters
+LONGEST_POINTER = 240  # characters
+
+_ONE_LINK_TEXT = re.compile(r"\w[^][<>\\]*(?<![!`])\[\w[^][<>\\]*\](?!\()[^][<>\\]*")
 
 
 class SpanAnswer(Struct):
@@ -36,7 +39,7 @@ class SpanAnswer(Struct):
 
 class TopicAnswer(Struct):
     topic: str
-    when: str
+    pointer: str
     need: float
 
 
@@ -47,8 +50,9 @@ class ReferenceAnswer(Struct):
 
 
 class Compression(Struct):
+    # Topics come first, so that a model settles what moves before it words what stays.
+    topics: list[TopicAnswer]
     spans: list[SpanAnswer]
-    topics: list[TopicAnswer] = []
     references: list[ReferenceAnswer] = []
 
 
@@ -103,11 +107,12 @@ def _adopt(plan: Plan, group: list[Passage], answer: Compression, namer: Namer) 
     allowed = {p.number: p for p in group if not p.fixed and p.span.file not in copied}
     source = "\n".join([skill.text, *(passage.text for passage in group)])
     conditions = {
-        each.topic: (when, _share(each.need))
+        each.topic: (pointer, _share(each.need))
         for each in answer.topics
-        if 0 < len(when := " ".join(each.when.split()).rstrip(".,:;")) <= LONGEST_CONDITION
-        and when.isprintable()
-        and not (invented(when, source) or placeholders(skill, when))
+        if len(pointer := " ".join(each.pointer.split())) <= LONGEST_POINTER
+        and pointer.isprintable()
+        and _ONE_LINK_TEXT.fullmatch(pointer)
+        and not (invented(pointer, source) or placeholders(skill, pointer))
     }
     topics: dict[tuple[str, str], Topic] = {}
     for entry in answer.spans:

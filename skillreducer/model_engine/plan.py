@@ -1,5 +1,6 @@
 """What is to become of each span, and the edits that bring it about."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -19,14 +20,15 @@ class Topic:
 
     path: str
     source: str
-    when: str
+    sentence: str  # with the link's text in square brackets
     need: float  # the share of the source's readers that go on to read it
 
     @property
     def pointer(self) -> str:
         # Agents open files by their path from the skill's folder, so the link shows it once either way.
         target = address(self.source, self.path)
-        return f"{self.when}, first read [{'this' if target == self.path else self.path}]({target})."
+        before, label, after = re.split(r"[][]", self.sentence)
+        return f"{before}[{label if target == self.path else self.path}]({target}){after}"
 
 
 @dataclass(frozen=True)

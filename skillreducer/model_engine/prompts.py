@@ -31,12 +31,18 @@ You compress an agent skill so that it costs far fewer tokens and the agent stil
 {_STANDARD}
 
 SKILL.md is paid for on every run. Any other file is paid for, plus 100 tokens, whenever the agent reads it,
-and agents read every file that looks relevant. So most of the saving must come from fewer words, in every
-file. Write dense, plain notes in the skill's own language: imperatives, fragments, lists run into one line
-with semicolons, no bold, no filler, no invented abbreviations. Turn tables into `key: value` lines. Drop or
-shorten headings, but keep those that other text refers to. Say each thing once: gather what several
-spans say on one matter into one of them. The file's aim is what counts, and a span's is a guide: dense rules
-will overshoot it, so drop or move whole spans elsewhere. What must survive comes before any aim.
+and agents read every file that looks relevant. Work in this order:
+1. Picture the ten most likely requests. What at most three of them need moves to a new file: a rare branch,
+   one variant among several, a catalogue to look things up in, troubleshooting, setup done once, long
+   examples, history, sources. What most need stays, as do safety rules and the usual output format.
+2. Drop what may go. Where a reference already says the same, keep only the mention of that file.
+3. Reword the rest, in every file, as dense, plain notes in the skill's own language: imperatives, fragments,
+   lists run into one line with semicolons, no bold, no filler, no invented abbreviations. Turn tables into
+   `key: value` lines. Drop or shorten headings, but keep those that other text refers to, and each
+   reference's title. Leave no gaps in step numbers. Say each thing once. Where the agent must cover every
+   member of a list, or must tell the user something, say so outright: notes lose that force first.
+The file's aim is what counts, and a span's is a guide: dense rules will overshoot it, so drop or move whole
+spans elsewhere. What must survive comes before any aim.
 
 The text comes in numbered spans. In `spans`, give an entry for each span that changes; any other stays.
 - `kind`: rule, template, example, background or redundant.
@@ -51,15 +57,14 @@ The text comes in numbered spans. In `spans`, give an entry for each span that c
   A span of kind example needs no such list, except for its rules.
 - `to`: "" to stay, or a topic from `topics` to move to a new file. Reword moved text too.
 
-Move only what most runs do not need: a rare branch, one variant among several, troubleshooting, setup done
-once, long examples, history, sources and further reading.
-What most runs need stays, as do safety rules and the usual output format. Split a long
-reference in the same way when a run needs only one part of it. A new file should hold at least 150 tokens
-after rewording, all from one source file and needed under one condition; start it with a heading.
+A new file holds at least 100 tokens after rewording, from any spans of one source file that are needed under
+one condition; start it with a heading. Split a long reference likewise when a run needs only one part of it.
 In `topics`, for each new file:
 - `topic`: two or three words, which become its name.
-- `when`: the condition, such as "If the deploy fails" or "For Kotlin projects". We add ", first read FILE."
-  where the text stood. Make it narrow, and decidable without the file; do not summarise the file.
+- `pointer`: the sentence that will stand where the text stood, in the skill's language: a condition, an order
+  to read first, and in square brackets what only that file holds, which we turn into the link. For example,
+  "If the deploy fails, first read [the known fixes]." The condition is decidable without the file, and
+  covers every request that needs it. Do not summarise the file.
 - `need`: the share, from 0 to 1, of the source file's readers that will meet the condition.
 In `references`, for each file shown other than SKILL.md: its `path`; `need`, the share of runs that read it;
 and `copied`, true if its exact text is the product (copied as output, or given to a program), in which case

@@ -142,6 +142,30 @@ def test_what_most_runs_need_or_cannot_be_read_does_not_move():
     )
 
 
+def test_a_pointer_is_all_in_the_language_of_the_skill():
+    body = reduce(Scripted(pointer="公開に失敗したら、まず[復旧手順]を読む。")).skill.body
+    assert "\n公開に失敗したら、まず[復旧手順](references/rollback.md)を読む。\n" in body
+
+
+@pytest.mark.parametrize(
+    "pointer",
+    [
+        "If publishing fails",
+        "[Rollback]",
+        "If it fails, read [].",
+        "If it fails, read [this] and [that].",
+        "If it fails, read [this](https://example.com).",
+        "If it fails, read ![this].",
+        "If it fails, read `[this]`.",
+        "If it fails, read \\[this].",
+        "If it fails, <!-- read [this].",
+        "If it fails on $ARGUMENTS, read [this].",
+    ],
+)
+def test_nothing_moves_behind_a_pointer_that_is_not_a_condition_and_one_link(pointer):
+    assert "make yank" in reduce(Scripted(pointer=pointer)).skill.body
+
+
 def test_markers_hold_in_the_body_and_in_references():
     keep = "\n<!-- skillreducer: keep -->"
     marked = SIGNING.replace("## Keys", f"## Keys{keep}") + f"\n## More\n\n{PADDING}\n"
@@ -184,7 +208,9 @@ def test_a_file_that_is_not_only_read_by_the_agent_keeps_its_bytes(source):
 def test_a_reference_is_split_behind_a_pointer():
     def compress(material):
         answer = Scripted({"## Keys": {"kind": "rule", "action": "keep", "to": "keys"}}).compress(material)
-        answer["topics"].append({"topic": "keys", "when": "To rotate keys", "need": 0.1})
+        answer["topics"].append(
+            {"topic": "keys", "pointer": "To rotate keys, first read [how].", "need": 0.1}
+        )
         return answer
 
     result = reduce(Scripted(compress=compress)).skill

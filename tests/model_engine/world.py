@@ -51,6 +51,7 @@ If publishing fails, run `make yank`. {PADDING * 2}
 For signed builds, see references/signing.md.
 """
 SIGNING = f"# Signing\n\nUse `cosign`. {PADDING}\n\n## Keys\n\nRotate keys every 90 days. {PADDING}\n"
+POINTER = "If publishing fails, first read [this]."
 REQUESTS = ["ship it", "tag the version", "write the changelog", "publish the package", "ship the package"]
 TASKS = {"Who must approve?": "2 approvals", "How do I publish?": "make publish", "What if it fails?": "yank"}
 
@@ -86,7 +87,7 @@ DROP = {"kind": "redundant", "action": "drop"}
 class Scripted:
     """`entries`, `mends` and `blame` name a span by words in it. A keyword replaces a purpose's answer."""
 
-    def __init__(self, entries=None, mends=None, blame=(), need=0.1, **answers):
+    def __init__(self, entries=None, mends=None, blame=(), need=0.1, pointer=POINTER, **answers):
         self.entries = {
             "# Releaser": reword("# Releaser"),
             "## Approvals": reword(TIGHT_RULE),
@@ -96,6 +97,7 @@ class Scripted:
             **(entries or {}),
         }
         self.mends, self.blame, self.need, self.answers = mends or {}, blame, need, answers
+        self.pointer = pointer
         self.questions = []
 
     def ask(self, question, shape):
@@ -127,7 +129,7 @@ class Scripted:
         entries = [{"span": number_of(material, words), **entry} for words, entry in self.entries.items()]
         return {
             "spans": entries,
-            "topics": [{"topic": "rollback", "when": "If publishing fails", "need": self.need}],
+            "topics": [{"topic": "rollback", "pointer": self.pointer, "need": self.need}],
             "references": [{"path": "references/signing.md", "need": 0.4}],
         }
 
