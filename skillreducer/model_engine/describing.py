@@ -13,10 +13,10 @@ from skillreducer.options import SHORT_DESCRIPTION
 from skillreducer.skill.skill import Skill
 from skillreducer.skill.tokens import count
 
-AIM = 0.27
-SHORTEST_AIM = 20  # tokens
+AIM = 0.28
+SHORTEST_AIM = 22  # tokens
 # Multiples of the aim. When the shortest rewrite fails a test, the next costs only a little more.
-LENGTHS = (1, 1.3, 1.8)
+LENGTHS = (1, 1.3, 1.7)
 FEWEST_TERMS = 3  # beyond those of the name; with fewer, a description is too thin to route
 BODY_SHOWN = 6_000  # characters
 

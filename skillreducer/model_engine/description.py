@@ -32,8 +32,9 @@ MOST_REQUESTS = 12
 FEWEST_REQUESTS = 4
 RESTORATIONS = 3
 LONGEST = 1024  # characters, by the Agent Skills specification
-# The local router knows no synonyms, so on balance it may lose one unseen request that the judge keeps.
-LOCAL_LOSSES = 1
+# The local router knows no synonyms, so on balance it may lose this share of the unseen requests. The judge
+# may lose none. A stricter share gave far longer descriptions, and MiniLM routed them no better.
+LOCAL_LOSS = 0.25
 
 
 class _LocalRouter:
@@ -69,7 +70,7 @@ def reduce_description(asker: Asker, job: Job, harness: Harness | None) -> Propo
     others = [other for other in others if other.name != skill.name]
     search = _LocalRouter(original, others, [*wanted[::2], *unwanted[::2], *body_requests(skill.document)])
     unseen = [*wanted[1::2], *unwanted[1::2]]
-    least = _routed(original, others, unseen) - LOCAL_LOSSES
+    least = _routed(original, others, unseen) - LOCAL_LOSS * len(unseen)
     ladder = [
         text
         for text in _candidates(job, answer, search)

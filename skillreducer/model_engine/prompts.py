@@ -115,12 +115,12 @@ Answer in the description's own language, and claim nothing that the skill does 
   each: `text`, as written; `short`, the same as a brief sentence that stands alone; and `role`: "does",
   "when" or "not" (when not to use it). If the description is missing or says too little, draw them from
   the body.
-- `rewrites`: three new descriptions, within the three lengths given. Each is good prose, not a heap of
-  keywords: what the skill does, then "Use when ..." or "Use for ...", then in a few words any "Not for ..."
-  that the original has, starting with the cases most easily mistaken for its job. Spend the words on the
-  concrete nouns and verbs that users would type, as the original spells them: products, file types, tasks,
-  symptoms, each once, the most distinctive first, covering every separate use. Leave out how it works,
-  praise, near-synonyms, words of the name (which is shown too), and "this skill" or "the user wants".
+- `rewrites`: three new descriptions, within the three lengths given. Each, even the shortest, is good prose
+  that makes sense without the name: what the skill does, then a sentence "Use when ..." or "Use for ...",
+  then in a few words any "Not for ..." that the original has, starting with the cases most easily mistaken
+  for its job. Spend the words on the concrete nouns and verbs that users would type, as the original spells
+  them: products, file types, tasks, symptoms, each once, the most distinctive first, covering every separate
+  use. Leave out how it works, praise, near-synonyms, and phrases such as "this skill" or "the user wants".
 - `requests`: 10 varied, realistic messages from users that need this skill, covering all its uses. Make
   them hard: in the user's own words, and never naming the skill.
 - `near_misses`: 6 messages that share its vocabulary but must not load it. If the description rules out
