@@ -80,7 +80,7 @@ def _decision(plan: Plan, number: int) -> Decision:
     passage, change = plan.passages[number], plan.change(number)
     action: Literal["kept", "moved", "reworded", "dropped"]
     if change.to:
-        action, reason = "moved", change.to.pointer
+        action, reason = "moved", f"{'in part: ' * bool(change.excerpt)}{change.to.pointer}"
     elif change.wording is None:
         action, reason = "kept", passage.fixed or plan.setbacks.get(number, "the model left it as written")
     elif change.wording:

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections import defaultdict
 
 from skillreducer.body.rules import states_rule
 from skillreducer.model_engine.fences import has_label, pieces
@@ -19,11 +18,7 @@ MOST_NEED = 0.5  # what more runs than this need does not move
 
 def findings(plan: Plan) -> dict[int, list[str]]:
     """What is wrong with each reworded or dropped span, in words that a model can act on."""
-    by_file = defaultdict(list)
-    for number in plan.passages:
-        by_file[plan.home(number)].append(plan.text(number))
-    files = {path: "\n".join(texts) for path, texts in by_file.items()}
-    skill = plan.job.skill
+    files, skill = plan.files(), plan.job.skill
     source = "\n".join([skill.text, *skill.files, *(passage.text for passage in plan.passages.values())])
     found = {
         number: [*_losses(plan, number, files), *_damage(plan, number, source)]
@@ -45,13 +40,13 @@ def hosts(plan: Plan, number: int) -> tuple[int, ...]:
 def _losses(plan: Plan, number: int, files: dict[str, str]) -> list[str]:
     passage, change = plan.passages[number], plan.changes[number]
     holders = hosts(plan, number)
-    near = "\n".join(plan.text(each) for each in (number, *holders))
-    at_hand = [files.get(path, "") for path in sorted(plan.at_hand(number))]
+    near = "\n".join([plan.all_text(number), *map(plan.text, holders)])
+    at_hand = [near, *(files.get(path, "") for path in sorted(plan.at_hand(number)))]
     # A number means nothing away from its sentence, so finding it anywhere in the file is not enough.
     lost = {
         value.text
         for value in required(passage.text, change.illustrations, change.kind == "example")
-        if not any(holds(text, value) for text in ([near] if value.is_number else [near, *at_hand]))
+        if not any(holds(text, value) for text in ([near] if value.is_number else at_hand))
     }
     names = (posixpath.basename(path) for path in plan.job.skill.files if path != plan.job.skill.file_name)
     lost |= {
@@ -69,17 +64,19 @@ def _losses(plan: Plan, number: int, files: dict[str, str]) -> list[str]:
 
 
 def _damage(plan: Plan, number: int, source: str) -> list[str]:
-    passage, text, skill = plan.passages[number], plan.text(number), plan.job.skill
+    passage, text, skill = plan.passages[number], plan.all_text(number), plan.job.skill
     problems = [f"invents {value}" for value in invented(text, source)]
     if passage.span.file == skill.file_name:
         old, new = (set(placeholders(skill, each)) for each in (passage.text, text))
+        moved = set(placeholders(skill, plan.excerpt(number)))
         problems += [f"lacks {each}" for each in sorted(old - new)]
+        problems += [f"moves {each}, which works only in {skill.file_name}" for each in sorted(moved)]
         problems += [f"invents {each}" for each in sorted(new - old)]
     elif not text and getattr(plan.passages.get(number - 1), "span", passage.span).file != passage.span.file:
         problems.append("drops the opening of a file; keep at least a title")
-    if has_label(text) or not all(piece.closed for piece in pieces(text)):
+    if has_label(text) or not all(piece.closed for piece in (*pieces(plan.text(number)), *pieces(text))):
         problems.append("has an open code fence, or a label that names no code block")
-    if _unpaired(text, passage.tags) != _unpaired(passage.text, passage.tags):
+    if _unpaired(plan.text(number), passage.tags) != _unpaired(passage.text, passage.tags):
         problems.append(f"does not keep the tags {', '.join(sorted(passage.tags))} as they were")
     if re.search(r"[\x00-\x08\x0b-\x1f]", text):
         problems.append("holds a control character")
@@ -102,7 +99,7 @@ def cancel_poor_moves(plan: Plan) -> None:
         not name.startswith("desc") for name in job.options.budget.exceeded(job.skill, job.options.tokenizer)
     )
     for topic, numbers in plan.topics().items():
-        size = sum(map(plan.tokens, numbers))
+        size = sum(map(plan.moved_tokens, numbers))
         reads = 0 if pressed else topic.need * (size + READ_COST)
         if topic.need > MOST_NEED or size - count(topic.pointer, job.options.tokenizer) <= reads:
             for number in numbers:

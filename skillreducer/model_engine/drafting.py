@@ -35,6 +35,7 @@ class SpanAnswer(Struct):
     said_in: list[int] = []
     illustrations: list[str] = []
     to: str = ""
+    excerpt: str = ""
 
 
 class TopicAnswer(Struct):
@@ -92,8 +93,8 @@ def _question(job: Job, body: list[Passage], group: list[Passage]) -> Question:
 def _heading(passage: Passage, asked: bool, aim: float) -> str:
     if passage.fixed or not asked:
         return f"{passage.number}: {'fixed' if asked else 'context'}"
-    limits = f"aim {round(aim * passage.tokens)}{', cannot move' * bool(passage.pinned)}"
-    return f"{passage.number}: {passage.tokens} tokens, {limits}"
+    limit = ", cannot move" if passage.pinned else ", only an excerpt can move" * passage.is_step
+    return f"{passage.number}: {passage.tokens} tokens, aim {round(aim * passage.tokens)}{limit}"
 
 
 def _share(need: float) -> float:
@@ -119,13 +120,24 @@ def _adopt(plan: Plan, group: list[Passage], answer: Compression, namer: Namer) 
         if not (passage := allowed.get(entry.span)):
             continue
         key = passage.span.file, entry.to
-        moves = entry.to in conditions and not passage.pinned and entry.action != "drop"
+        wording, excerpt = _wordings(entry)
+        may_move = not passage.pinned and bool(excerpt or not passage.is_step)
+        moves = may_move and entry.to in conditions and wording != ""
+        if excerpt and not moves:
+            wording, excerpt = f"{wording}\n\n{excerpt}", ""
         if moves and key not in topics:
             topics[key] = Topic(namer.take(entry.to), passage.span.file, *conditions[entry.to])
-        wording = {"keep": None, "drop": "", "reword": tidied(entry.wording)}[entry.action]
         said_in = tuple(other for other in entry.said_in if other in plan.passages and other != entry.span)
         to = topics[key] if moves else None
-        plan.put(entry.span, Change(entry.kind, wording, to, said_in, tuple(entry.illustrations)))
+        plan.put(entry.span, Change(entry.kind, wording, to, said_in, tuple(entry.illustrations), excerpt))
+
+
+def _wordings(entry: SpanAnswer) -> tuple[str | None, str]:
+    """The span's new text, and its excerpt."""
+    if entry.action != "reword":
+        return {"keep": None, "drop": ""}[entry.action], ""
+    wording, excerpt = tidied(entry.wording), tidied(entry.excerpt)
+    return (wording, excerpt or "") if wording else (excerpt, "")
 
 
 def tidied(wording: str) -> str | None:

@@ -43,6 +43,7 @@ class Fault(Struct):
     span: int
     lost: str
     mended: str
+    mended_excerpt: str = ""
     illustrations: list[str] = []
 
 
@@ -71,6 +72,7 @@ def comparison(plan: Plan, number: int) -> str:
     change = plan.change(number)
     new = "(the same)" if change.wording is None else change.wording or "(dropped)"
     moved = [quoted("moved-behind-pointer", change.to.pointer)] if change.to else []
+    moved += [quoted("moved-excerpt", change.excerpt)] if change.excerpt else []
     return "\n".join([quoted("original", labelled(plan.passages[number].text)), quoted("new", new), *moved])
 
 
@@ -118,17 +120,19 @@ def apply_reviews(plan: Plan, reviews: list[Reviewed]) -> int:
     for each in reviews:
         faults = {fault.span: fault for fault in each.review.faults}
         for shown, number in each.numbers.items():
-            if shown in each.review.misplaced:
-                plan.keep_in_place(number, "it is needed where the pointer would not lead to it")
             if (fault := faults.get(shown)) and (wording := tidied(fault.mended)):
                 change = replace(plan.change(number), wording=wording, said_in=hosts(plan, number))
-                plan.put(number, replace(change, illustrations=(*change.illustrations, *fault.illustrations)))
+                excerpt = change.excerpt and (tidied(fault.mended_excerpt) or change.excerpt)
+                illustrations = (*change.illustrations, *fault.illustrations)
+                plan.put(number, replace(change, illustrations=illustrations, excerpt=excerpt))
                 mended += 1
             elif fault:
                 rejected[number] = f"the new wording lost: {' '.join(fault.lost.split())[:200]}"
             elif shown not in each.review.faithful:
                 rejected[number] = "the check did not vouch for it"
                 plan.keep_in_place(number, rejected[number])
+            if shown in each.review.misplaced:
+                plan.keep_in_place(number, "it is needed where the pointer would not lead to it")
     for number, reason in rejected.items():
         plan.restore_wording(number, reason)
     return mended

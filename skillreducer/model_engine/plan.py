@@ -9,7 +9,7 @@ from skillreducer.description.terms import terms
 from skillreducer.engine import Job
 from skillreducer.model_engine.fences import expanded
 from skillreducer.model_engine.spans import Passage
-from skillreducer.skill.edits import Edit
+from skillreducer.skill.edits import Edit, Span
 from skillreducer.skill.links import address
 from skillreducer.skill.tokens import count
 
@@ -38,6 +38,12 @@ class Change:
     to: Topic | None = None
     said_in: tuple[int, ...] = ()
     illustrations: tuple[str, ...] = ()
+    excerpt: str = ""  # with code labels; if given, only this moves and the wording stays
+
+    @property
+    def leaves(self) -> Topic | None:
+        """Where the whole span goes."""
+        return None if self.excerpt else self.to
 
 
 @dataclass
@@ -56,12 +62,30 @@ class Plan:
         original, wording = self.passages[number].text, self.change(number).wording
         return original if wording is None else expanded(wording, original)
 
+    def excerpt(self, number: int) -> str:
+        return expanded(self.change(number).excerpt, self.passages[number].text)
+
+    def all_text(self, number: int) -> str:
+        return "\n\n".join(filter(None, (self.text(number), self.excerpt(number))))
+
     def tokens(self, number: int) -> int:
-        return count(self.text(number), self.job.options.tokenizer)
+        return count(self.all_text(number), self.job.options.tokenizer)
+
+    def moved_tokens(self, number: int) -> int:
+        return count(self.excerpt(number) or self.text(number), self.job.options.tokenizer)
 
     def home(self, number: int) -> str:
-        topic = self.change(number).to
+        topic = self.change(number).leaves
         return topic.path if topic else self.passages[number].span.file
+
+    def files(self) -> dict[str, str]:
+        """What the spans say, by the file that they end up in."""
+        texts = defaultdict(list)
+        for number in self.passages:
+            texts[self.home(number)].append(self.text(number))
+            if topic := self.change(number).to:
+                texts[topic.path].append(self.excerpt(number))
+        return {path: "\n".join(own) for path, own in texts.items()}
 
     def at_hand(self, number: int) -> set[str]:
         """The files that an agent has read by the time it reads this span."""
@@ -81,19 +105,22 @@ class Plan:
             self.changes[number] = replace(change, to=None) if change.wording == "" else change
 
     def keep_in_place(self, number: int, reason: str) -> None:
-        if self.change(number).to:
+        change = self.change(number)
+        if change.to:
             self.setbacks[number] = reason
-            self.put(number, replace(self.change(number), to=None))
+            wording = f"{change.wording}\n\n{change.excerpt}" if change.excerpt else change.wording
+            self.put(number, replace(change, wording=wording, to=None, excerpt=""))
 
     def restore_wording(self, number: int, reason: str) -> None:
         """Give a span its own words back, and likewise any span that was merged into it."""
-        if self.change(number).wording is None:
+        change = self.change(number)
+        if change.wording is None:
             return
-        borrowed = terms(self.text(number)) - terms(self.passages[number].text)
+        borrowed = terms(self.all_text(number)) - terms(self.passages[number].text)
         self.setbacks[number] = reason
-        self.put(number, replace(self.change(number), wording=None, said_in=()))
-        for other, change in list(self.changes.items()):
-            if number in change.said_in and borrowed & terms(self.passages[other].text):
+        self.put(number, Change(change.kind, to=change.leaves))
+        for other, merged in list(self.changes.items()):
+            if number in merged.said_in and borrowed & terms(self.passages[other].text):
                 self.restore_wording(other, "was merged into a span that got its wording back")
 
     def restore(self, numbers: Iterable[int], reason: str) -> None:
@@ -108,13 +135,18 @@ class Plan:
             change, span = self.changes[number], self.passages[number].span
             wording = None if change.wording is None else self.text(number)
             stub = self._stub(number, change.to, change.to not in pointed) if change.to else ""
+            if change.excerpt:
+                # Two edits, so that the author can change what stays without stranding what moved.
+                edits.append(Edit(span, wording))
+                span, wording = Span(span.file, span.end, span.end), self.excerpt(number)
             edits.append(Edit(span, wording, change.to.path if change.to else "", stub))
             pointed |= {change.to} if change.to else set()
         return edits
 
     def _stub(self, number: int, topic: Topic, first: bool) -> str:
         passage = self.passages[number]
-        parts = [f"{'#' * passage.level} {passage.title}"] if self._heads_text_that_stays(passage) else []
+        keeps_heading = self.change(number).leaves and self._heads_text_that_stays(passage)
+        parts = [f"{'#' * passage.level} {passage.title}"] if keeps_heading else []
         return "\n\n".join([*parts, topic.pointer] if first else parts)
 
     def _heads_text_that_stays(self, passage: Passage) -> bool:
@@ -122,7 +154,7 @@ class Plan:
         while passage.level and (later := self.passages.get(number)):
             if later.span.file != passage.span.file or 0 < later.level <= passage.level:
                 break
-            if not self.change(number).to and self.text(number):
+            if not self.change(number).leaves and self.text(number):
                 return True
             number += 1
         return False

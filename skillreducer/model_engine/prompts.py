@@ -33,8 +33,10 @@ You compress an agent skill so that it costs far fewer tokens and the agent stil
 SKILL.md is paid for on every run. Any other file is paid for, plus 100 tokens, whenever the agent reads it,
 and agents read every file that looks relevant. Work in this order:
 1. Picture the ten most likely requests. What at most three of them need moves to a new file: a rare branch,
-   one variant among several, a catalogue to look things up in, troubleshooting, setup done once, long
-   examples, history, sources. What most need stays, as do safety rules and the usual output format.
+   an optional step, one mode or variant among several, a catalogue to look things up in, error handling,
+   setup done once, long examples, history, sources. Go sentence by sentence, and gather the details of each
+   such case from all over the file: a third of a body is usually of this kind. What most need stays, as do
+   safety rules and the usual output format.
 2. Drop what may go. Where a reference already says the same, keep only the mention of that file.
 3. Reword the rest, in every file, as dense, plain notes in the skill's own language: imperatives, fragments,
    lists run into one line with semicolons, no bold, no filler, no invented abbreviations. Turn tables into
@@ -56,6 +58,8 @@ The text comes in numbered spans. In `spans`, give an entry for each span that c
   line to free the whole line, or give the label of a code block.
   A span of kind example needs no such list, except for its rules.
 - `to`: "" to stay, or a topic from `topics` to move to a new file. Reword moved text too.
+- `excerpt`: to move only a part of a span, "reword" it with that part here, the topic in `to`, and what stays
+  in `wording`. Use it freely: most spans mix what every run needs with details for one special case.
 
 A new file holds at least 100 tokens after rewording, from any spans of one source file that are needed under
 one condition; start it with a heading. Split a long reference likewise when a run needs only one part of it.
@@ -80,7 +84,8 @@ You check a compressed agent skill against its original, and mend what was lost.
 {_STANDARD}
 
 Each changed span shows its `original` and its `new` text. A label like [[code 1]] in the new text stands for
-that code block of the original, unchanged. Go through each original obligation by obligation, and find each
+that code block of the original, unchanged, and a `moved-excerpt` is a part that moved while the rest stayed.
+Go through each original obligation by obligation, and find each
 in the new text of that span, of SKILL.md, or of the file where that span now stands. Strong writers mostly
 lose small qualifiers, thresholds, reasons, named frameworks and mentions of related skills, so look for
 those. It is also a fault if the new text adds or changes a rule, is ambiguous where the original was clear,
@@ -89,11 +94,12 @@ or refers to a heading or step that is gone. Terseness is no fault, nor is leavi
 Put the number of every changed span in exactly one of:
 - `faithful`: nothing that must survive is lost.
 - `faults`: with `lost`, what is missing or wrong, quoting the original's words, and `mended`, the span's
-  whole new text with that put right in as few words as will do ("" brings back the original).
+  whole new text with that put right in as few words as will do ("" brings back the original). Give
+  `mended_excerpt` only if its moved excerpt must change too.
 A span with `code-check` findings is always a fault: mend it, spelling each value named exactly.
 Only a value that merely illustrates may stay out: copy it into the fault's `illustrations`.
 
-Also list in `misplaced` each moved span that the agent would need on most runs, or on a run where the
+Also list in `misplaced` each span whose moved text the agent would need on most runs, or on a run where the
 pointer's condition would not send it to the file."""
 
 PROMOTE = f"""\

@@ -34,6 +34,7 @@ class Passage:
     fixed: str = ""  # why it may not change at all
     pinned: str = ""  # why it may not move
     tags: frozenset[str] = frozenset()  # of the pairs that open or close in it
+    is_step: bool = False  # of a long numbered list, which must not be left with a gap
 
 
 @dataclass
@@ -46,6 +47,7 @@ class _Unit:
     pinned: str
     tags: frozenset[str]
     glued: bool  # to the unit before it
+    is_step: bool
 
 
 def passages(job: Job, file: Skill, first_number: int = 1) -> list[Passage]:
@@ -70,6 +72,7 @@ def passages(job: Job, file: Skill, first_number: int = 1) -> list[Passage]:
                 fixed=max(unit.fixed for unit in group) or unclear,
                 pinned=max(unit.pinned for unit in group) if job.may_move else "nothing may move",
                 tags=frozenset().union(*(unit.tags for unit in group)),
+                is_step=any(unit.is_step for unit in group),
             )
         )
     return found
@@ -116,10 +119,10 @@ def _units(job: Job, file: Skill) -> list[_Unit]:
             while not document.lines[end - 1].strip() and end > start + 1:
                 end -= 1
             size = count(document.text(start, end).replace("\r\n", "\n"), tokenizer) if cuts else sizes[index]
-            in_steps = "is part of a numbered list" if cuts and block.kind == "steps" else ""
-            reasons = fixed.get(index, ""), pinned.get(index, in_steps)
+            is_step = bool(cuts) and block.kind == "steps"
+            reasons = fixed.get(index, ""), pinned.get(index, "")
             paired = frozenset(tags.get(index, ()))
-            units.append(_Unit(start, end, size, block.level, *reasons, paired, index in glued))
+            units.append(_Unit(start, end, size, block.level, *reasons, paired, index in glued, is_step))
     return units
 
 

@@ -5,7 +5,8 @@ remove the only place where the rule still stands.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from skillreducer.skill.steps import Step
 
@@ -19,14 +20,23 @@ def _words(text: str) -> set[str]:
     return {pair or word for pair, word in _TELLING.findall(text.lower())}
 
 
-def left_out(steps: Iterable[Step]) -> set[str]:
-    """The words that these rewordings took out of their passages."""
-    return {word for step in steps for word in _words(step.was) - _words("\n".join(step.now))}
+@dataclass(frozen=True)
+class Loans:
+    """What the edited passages gave to others."""
 
+    words: frozenset[str] = frozenset()
+    orders: frozenset[int] = frozenset()
 
-def borrowed_lines(step: Step, lent: set[str]) -> list[str]:
-    """The lines of a rewording that say something which came from another passage."""
-    if step.to or not lent:
-        return []
-    own = _words(step.was)
-    return [line for line in step.now[step.context :] if len((_words(line) - own) & lent) >= FEWEST_WORDS]
+    def including(self, edited: Sequence[Step]) -> "Loans":
+        left_out = (_words(step.was) - _words("\n".join(step.now)) for step in edited)
+        return Loans(self.words.union(*left_out), self.orders.union(step.order for step in edited))
+
+    def held_in(self, step: Step) -> list[str]:
+        """The paragraphs of a step's new text that must outlast its undoing."""
+        if step.to or not self.orders:
+            return []
+        lines = step.now[step.context :]
+        if not step.was:  # an excerpt, split off the passage of the step before
+            return ["\n".join(lines)] if step.order - 1 in self.orders else []
+        own = _words(step.was)
+        return [line.strip() for line in lines if len((_words(line) - own) & self.words) >= FEWEST_WORDS]

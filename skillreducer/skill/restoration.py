@@ -52,7 +52,8 @@ def _refuse_links(skill: Skill, steps: Sequence[Step]) -> None:
 def _notes(undone: Undone) -> list[str]:
     notes = [f"kept {file}, as its pointer was edited or another link needs it" for file in undone.kept_files]
     notes += [
-        f"kept a line that may hold part of a passage you edited: {line[:80]}" for line in undone.borrowed
+        f"kept text that may hold part of a passage you edited: {text.splitlines()[0][:80]}"
+        for text in undone.borrowed
     ]
     edited = {step.file for step in undone.missed}
     return sorted(notes + [f"kept later edits to compressed text in {file}" for file in edited])

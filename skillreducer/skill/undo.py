@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from skillreducer.errors import SkillError
 from skillreducer.skill.files import Files, markdown_files
 from skillreducer.skill.links import is_relative, mentioned_names, rebase, retarget
-from skillreducer.skill.loans import borrowed_lines, left_out
+from skillreducer.skill.loans import Loans
 from skillreducer.skill.markdown import parse
 from skillreducer.skill.steps import Effort, Place, Step, locate, locate_edited, matches
 from skillreducer.skill.text import bare, decode, line_ending, split_lines, with_ending
@@ -23,31 +23,30 @@ class Undone:
     kept_files: set[str] = field(default_factory=set)  # moved text that the author now links to
     missed: list[Step] = field(default_factory=list)  # steps whose text the author has changed
     stranded: list[Step] = field(default_factory=list)  # rewordings that stand in a kept file
-    borrowed: list[str] = field(default_factory=list)  # lines kept because they hold part of a missed step
+    borrowed: list[str] = field(default_factory=list)  # text kept because it holds part of a missed step
 
 
 def undo(files: Files, steps: Sequence[Step]) -> Undone:
     """Undo what can be undone. A moved file that anything still points to stays in place."""
     kept: set[str] = set()
-    lent: set[str] = set()
-    effort = Effort()
+    loans, effort = Loans(), Effort()
     while True:
-        attempt = _Attempt(files, steps, kept, lent, effort)
-        needed, owed = attempt.run(), left_out(attempt.missed)
-        if not needed and owed <= lent:
+        attempt = _Attempt(files, steps, kept, loans, effort)
+        needed = attempt.run()
+        loans = loans.including(attempt.missed)
+        if not needed and loans == attempt.loans:
             return attempt.result()
         kept |= needed
-        lent |= owed
 
 
 class _Attempt:
     def __init__(
-        self, files: Files, steps: Sequence[Step], kept: set[str], lent: set[str], effort: Effort
+        self, files: Files, steps: Sequence[Step], kept: set[str], loans: Loans, effort: Effort
     ) -> None:
         self.files = files
         self.steps = sorted(steps, key=lambda step: -step.order)
         self.kept = kept
-        self.lent = lent
+        self.loans = loans
         self.effort = effort
         self.sources = {step.to: step.file for step in steps if step.to}
         self.ours: defaultdict[str, set[str]] = defaultdict(set)
@@ -127,9 +126,10 @@ class _Attempt:
             moved = self.take_back(step)
             # Lines that cannot be told apart go back with those before them; only the stub goes here.
             text = "" if moved is None else text + moved
-        if borrowed := borrowed_lines(step, self.lent):
+        if borrowed := self.loans.held_in(step):
             self.borrowed += borrowed
-            text = text.rstrip("\r\n") + "".join(f"{ending * 2}{line.strip()}" for line in borrowed) + ending
+            kept = with_ending("\n\n".join(borrowed) + "\n", ending)
+            text = text.rstrip("\r\n") + 2 * ending + kept if text else ending + kept
         self.effort.spend(10 * len(text))
         start, end = at + step.context, at + len(step.now)
         if text and start and not lines[start - 1].endswith("\n"):

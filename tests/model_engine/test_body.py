@@ -142,6 +142,45 @@ def test_what_most_runs_need_or_cannot_be_read_does_not_move():
     )
 
 
+DETAIL = f"If publishing fails, run `make yank`.\nGo on.\n{PADDING}".strip()
+STEPS = TEXT.replace("## Rollback\n\nIf", f"## Rollback\n\n1. Wait. {PADDING}\n2. Check 3 mirrors. If")
+SPLIT = {
+    "## Rollback": reword("## Rollback\n\n1. Wait."),
+    "2. Check": reword("2. Check 3 mirrors.", to="rollback", excerpt=DETAIL),
+}
+
+
+def test_an_excerpt_moves_while_its_step_stays():
+    result = reduce(Scripted(SPLIT), skill(STEPS)).skill
+    assert "1. Wait.\n2. Check 3 mirrors.\n\nIf publishing fails, first read [this](" in result.body
+    assert result.files["references/rollback.md"] == f"{DETAIL}\n".encode()
+    assert dict(original(result).files) == dict(skill(STEPS).files)
+    edited = result.changed({"SKILL.md": result.text.replace("3 mirrors", "4 mirrors").encode()})
+    assert f"2. Check 4 mirrors.\n\n{DETAIL}\n" in original(edited).body
+
+
+def test_a_whole_step_does_not_move():
+    whole = {**SPLIT, "2. Check": {"kind": "rule", "action": "keep", "to": "rollback"}}
+    assert "make yank" in reduce(Scripted(whole), skill(STEPS)).skill.body
+
+
+def misplacing(material):
+    return {**Scripted().faithfulness(material), "misplaced": [number_of(material, "2. Check")]}
+
+
+@pytest.mark.parametrize("how", [{"need": 0.6}, {"pointer": "No link"}, {"faithfulness": misplacing}])
+def test_an_excerpt_that_may_not_move_stays_with_its_span(how):
+    assert f"2. Check 3 mirrors.\n\n{DETAIL}\n" in reduce(Scripted(SPLIT, **how), skill(STEPS)).skill.body
+
+
+@pytest.mark.parametrize("excerpt", [PADDING, f"{DETAIL} Use `make nuke`.", f"{DETAIL} $ARGUMENTS"])
+def test_a_bad_excerpt_gives_the_whole_span_back(excerpt):
+    entries = {**SPLIT, "2. Check": {**SPLIT["2. Check"], "excerpt": excerpt}}
+    result = reduce(Scripted(entries), skill(STEPS), behaviour_gate=False).skill
+    assert "2. Check 3 mirrors. If publishing fails, run `make yank`." in result.body
+    assert "references/rollback.md" not in result.files
+
+
 def test_a_pointer_is_all_in_the_language_of_the_skill():
     body = reduce(Scripted(pointer="公開に失敗したら、まず[復旧手順]を読む。")).skill.body
     assert "\n公開に失敗したら、まず[復旧手順](references/rollback.md)を読む。\n" in body
