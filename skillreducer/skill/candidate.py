@@ -20,6 +20,7 @@ class Candidate(Struct, frozen=True):
     changes: dict[str, bytes]
     steps: list[Step]
     description: DescriptionChange | None
+    edited: Skill  # with the body edits alone; the checks have parsed it
 
 
 def build(skill: Skill, description: str | None, edits: Sequence[Edit], first_order: int = 0) -> Candidate:
@@ -40,9 +41,9 @@ def build(skill: Skill, description: str | None, edits: Sequence[Edit], first_or
         draft.apply(edits)
         relink(draft)
     changes = draft.changes()
-    result = skill.changed(changes)
+    result = edited = skill.changed(changes)
     if edits:
-        check_edits(skill, result, edits, draft.steps)
+        check_edits(skill, edited, edits, draft.steps)
     change = None
     if description and place:
         if not place.editable:
@@ -50,15 +51,14 @@ def build(skill: Skill, description: str | None, edits: Sequence[Edit], first_or
         was = skill.text[place.start : place.end]
         exact = is_mixed(skill.text) and "\n" in was
         change = DescriptionChange(description, was if exact else with_ending(was, "\n"), exact)
-        undescribed = result.files[skill.file_name]
         changes = changes | {
-            skill.file_name: with_description_source(result, scalar_source(description, was, ending))
+            skill.file_name: with_description_source(edited, scalar_source(description, was, ending))
         }
         result = skill.changed(changes)
-        if change.undone(result) != undescribed:
+        if change.undone(result) != edited.files[skill.file_name]:
             raise CheckFailed("undoing the edits would not give back the description")
     check_front_matter(skill, result, description or skill.description)
-    return Candidate(result, changes, draft.steps, change)
+    return Candidate(result, changes, draft.steps, change, edited)
 
 
 def _added_description(skill: Skill, description: str) -> Edit:

@@ -31,7 +31,7 @@ def check_edits(before: Skill, after: Skill, edits: Sequence[Edit], steps: Seque
     _every_line_accounted_for(before.files, after.files, touched, steps)
     linking = linking_to(before.files, {path for path in touched if path in before.files})
     paths = touched.union(linking, (edit.span.file for edit in edits))
-    old, new = _documents(before.files, paths), _documents(after.files, paths)
+    old, new = _documents(before, paths), _documents(after, paths)
     _blocks_uncut(old, edits)
     _pairs_whole(old, new, touched)
     if (dead := _dead_links(after.files, new)) and (broken := dead - _dead_links(before.files, old)):
@@ -59,8 +59,12 @@ def check_front_matter(before: Skill, after: Skill, description: str | None) -> 
         raise CheckFailed("the front matter would no longer be valid YAML")
 
 
-def _documents(files: Files, paths: set[str]) -> Documents:
-    return {path: parse(decode(path, files[path])) for path in sorted(paths) if path in files}
+def _documents(skill: Skill, paths: set[str]) -> Documents:
+    return {
+        path: skill.document if path == skill.file_name else parse(decode(path, skill.files[path]))
+        for path in sorted(paths)
+        if path in skill.files
+    }
 
 
 def _every_line_accounted_for(before: Files, after: Files, touched: set[str], steps: Sequence[Step]) -> None:

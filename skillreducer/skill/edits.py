@@ -7,7 +7,9 @@ from msgspec import Struct
 
 from skillreducer.errors import SkillError
 from skillreducer.skill.files import Files
-from skillreducer.skill.steps import Effort, Place, Step, place_of
+from skillreducer.skill.lines import Effort, LineIndex
+from skillreducer.skill.markdown import Document, parse
+from skillreducer.skill.steps import Place, Step, place_of
 from skillreducer.skill.text import bare, decode, is_mixed, line_ending, split_lines, with_ending
 
 Origin = tuple[str, int] | None  # the file and line that a line came from
@@ -48,7 +50,10 @@ class Draft:
         self.steps: list[Step] = []
         self.sources: dict[str, str] = {}  # each new file, and the file that it was cut from
         self._texts: dict[str, str] = {}
-        self._bare: dict[str, list[str]] = {}
+        # Kept here, as a draft of many files outgrows the parser's cache.
+        self._documents: dict[str, Document] = {}
+        self._originals: dict[str, Document] = {}
+        self._indexes: dict[str, LineIndex] = {}
         self._endings: dict[str, str] = {}
         self._mixed: set[str] = set()
         self._effort = Effort()
@@ -59,7 +64,7 @@ class Draft:
         if file not in self.lines:
             text = decode(file, self.files.get(file, b""))
             self.lines[file] = split_lines(text)
-            self._bare[file] = bare(self.lines[file])
+            self._indexes[file] = LineIndex(self.lines[file], self._effort)
             self.origins[file] = list(zip(repeat(file), range(len(self.lines[file]))))
             self._endings[file] = line_ending(text) if "\n" in text else self._default_ending
             if is_mixed(text):
@@ -70,6 +75,16 @@ class Draft:
         if file not in self._texts:
             self._texts[file] = "".join(self.open(file))
         return self._texts[file]
+
+    def document(self, file: str) -> Document:
+        if file not in self._documents:
+            self._documents[file] = parse(self.text(file))
+        return self._documents[file]
+
+    def original(self, file: str) -> Document:
+        if file not in self._originals:
+            self._originals[file] = parse(decode(file, self.files[file]))
+        return self._originals[file]
 
     def apply(self, edits: Iterable[Edit]) -> None:
         """Apply edits whose spans all refer to the files as they are now."""
@@ -90,7 +105,7 @@ class Draft:
 
     def splice(self, file: str, start: int, end: int, text: str, to: str = "") -> int:
         """Put `text` in place of some lines, which move to `to` if given. Returns where it ends."""
-        lines = self.open(file)
+        lines, index = self.open(file), self._indexes[file]
         new = self._as_lines(file, text, start, end)
         moved = start
         if not new and (end == len(lines) or not lines[end].strip()):
@@ -98,22 +113,22 @@ class Draft:
                 start -= 1
         opens = self._append(file, moved, end, to) if to else None
         was = "".join(lines[start : moved if to else end])
-        old = dict(zip(self._bare[file][start:end], self.origins[file][start:end], strict=True))
+        old = dict(zip(index.lines[start:end], self.origins[file][start:end], strict=True))
         same_place = len(new) == 1 == end - start and not to
         origins = self.origins[file][start:end] if same_place else [old.get(line) for line in bare(new)]
         self._put(file, start, end, new, origins)
 
         first = start
         if not any(bare(new)):  # nothing to find again, so the text before it marks the place
-            first = next((at for at in reversed(range(start)) if self._bare[file][at]), 0)
-        now = self._bare[file][first : start + len(new)]
+            first = next((at for at in reversed(range(start)) if index.lines[at]), 0)
+        now = index.lines[first : start + len(new)]
         exact = file in self._mixed and bool(was)
         self.steps.append(
             Step(
                 file=file,
                 order=self._first_order + len(self.steps),
                 now=now,
-                place=self._place(file, now, first),
+                place=place_of(index, now, first),
                 was=was if exact else with_ending(was, "\n"),
                 context=start - first,
                 exact=exact,
@@ -122,10 +137,6 @@ class Draft:
             )
         )
         return start + len(new)
-
-    def _place(self, file: str, run: list[str], at: int) -> Place:
-        self._effort.search(self._bare[file], run)
-        return place_of(self._bare[file], run, at)
 
     def _as_lines(self, file: str, text: str, start: int, end: int) -> list[str]:
         if not text:
@@ -150,13 +161,14 @@ class Draft:
         self._put(to, size, size, gap + self.lines[file][start:end], origins)
         if not size:
             return None
-        opens = self._bare[file][start]
-        return opens, self._place(to, [opens], size + 1)
+        opens = self._indexes[file].lines[start]
+        return opens, place_of(self._indexes[to], [opens], size + 1)
 
     def _put(self, file: str, start: int, end: int, lines: list[str], origins: list[Origin]) -> None:
         self._texts.pop(file, None)
+        self._documents.pop(file, None)
         self.lines[file][start:end] = lines
-        self._bare[file][start:end] = bare(lines)
+        self._indexes[file].splice(start, end, lines)
         self.origins[file][start:end] = origins
 
     def changes(self) -> dict[str, bytes]:

@@ -113,15 +113,20 @@ def block_mark(document: Document, block: Block) -> str:
     return fingerprint(document.text(block.start, block.end))
 
 
-def section_marks(document: Document) -> Iterator[list[str]]:
-    """For each section, the fingerprints of its blocks."""
+def section_marks(*versions: Document) -> Iterator[list[str]]:
+    """For each section of each version, the fingerprints of the blocks that have not come before."""
+    met: set[str] = set()
     marks: list[str] = []
-    for block in document.blocks:
-        if block.kind == "heading" and marks:
-            yield marks
-            marks = []
-        marks.append(block_mark(document, block))
-    yield marks
+    for document in versions:
+        for block in document.blocks:
+            if block.kind == "heading" and marks:
+                yield marks
+                marks = []
+            if block.text not in met:
+                met.add(block.text)
+                marks.append(fingerprint(block.text))
+        yield marks
+        marks = []
 
 
 def description_applies(skill: Skill, record: Record) -> bool:

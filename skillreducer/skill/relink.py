@@ -33,7 +33,7 @@ def relink(draft: Draft) -> None:
     for file in sorted(edited | set(linking_to(draft.files, edited - set(draft.sources)))):
         text = draft.text(file)
         if "](" in text or "]:" in text or "<" in text:
-            document = parse(text)
+            document = draft.document(file)
             links = [link for link in document.links if is_relative(link) and not link.label]
             mended[file] = retarget(document, {link: mender.target(file, link) for link in links})
     for file, lines in mended.items():
@@ -43,10 +43,10 @@ def relink(draft: Draft) -> None:
 
 def _copy_definitions(draft: Draft, file: str, source: str) -> None:
     """A definition stays in its file; a new file that uses it gets a copy."""
-    old = parse(decode(source, draft.files[source]))
+    old = draft.original(source)
     if not old.definitions:
         return
-    missing = undefined_labels(old, parse(draft.text(file)))
+    missing = undefined_labels(old, draft.document(file))
     copies = [old.text(at.start, at.stop) for label, at in old.definitions.items() if label in missing]
     if copies:
         lines = draft.lines[file]
@@ -67,7 +67,7 @@ class _Mender:
         """For each line that bore an anchor: the files it now stands in, and its anchor in each."""
         homes: defaultdict[Origin, dict[str, str]] = defaultdict(dict)
         for file in sorted(self.edited):
-            for anchor, line in parse(self.draft.text(file)).anchors.items():
+            for anchor, line in self.draft.document(file).anchors.items():
                 homes[self.draft.origins[file][line]].setdefault(file, anchor)
         return homes
 
@@ -75,10 +75,10 @@ class _Mender:
         source = self.draft.sources.get(file, file)
         path, anchor = resolve(source, link.target)
         if anchor and path in self.edited and path in self.draft.files:
-            line = parse(decode(path, self.draft.files[path])).anchors.get(anchor)
+            line = self.draft.original(path).anchors.get(anchor)
             if line is not None and (homes := self.homes.get((path, line))):
                 home = next(each for each in (file, path, *homes) if each in homes)
-                explicit = anchor in parse(self.draft.text(home)).ids
+                explicit = anchor in self.draft.document(home).ids
                 new_anchor = anchor if explicit else homes[home]
                 if (home, new_anchor) != resolve(file, link.target):
                     return address(file, home, new_anchor)

@@ -5,10 +5,9 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from skillreducer.errors import SkillError
+from skillreducer.skill.lines import LineIndex
 
 MAX_STEPS = 5_000
-_MAX_EFFORT = 300_000_000
 _NEARBY = 4  # lines
 
 
@@ -33,44 +32,17 @@ class Step(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     opens: tuple[str, Place] | None = None  # their first line, where they follow others in that file
 
 
-class Effort:
-    """Bounds work that grows as steps times lines. It is counted, not timed, so every machine agrees."""
-
-    def __init__(self) -> None:
-        self._left = _MAX_EFFORT
-
-    def spend(self, comparisons: int) -> None:
-        self._left -= comparisons
-        if self._left < 0:
-            raise SkillError("there are more edits than the limit for text of this length")
-
-    def search(self, lines: list[str], wanted: list[str]) -> None:
-        self.spend(3 * len(lines) + (lines.count(wanted[0]) * (200 + len(wanted)) if wanted else 0))
+def place_of(index: LineIndex, wanted: list[str], at: int) -> Place:
+    starts = index.matches(wanted)
+    return Place(starts.index(at), len(starts), *_neighbours(index.lines, at, len(wanted)))
 
 
-def matches(lines: list[str], wanted: list[str]) -> list[int]:
-    """Where a run of lines starts. An empty run stands at the start of the file."""
-    if not wanted:
-        return [0]
-    found, at = [], -1
-    for _ in range(lines.count(wanted[0])):
-        at = lines.index(wanted[0], at + 1)
-        if lines[at : at + len(wanted)] == wanted:
-            found.append(at)
-    return found
-
-
-def place_of(lines: list[str], wanted: list[str], at: int) -> Place:
-    starts = matches(lines, wanted)
-    return Place(starts.index(at), len(starts), *_neighbours(lines, at, len(wanted)))
-
-
-def locate(lines: list[str], wanted: list[str], place: Place) -> int | None:
+def locate(index: LineIndex, wanted: list[str], place: Place) -> int | None:
     """Where the run stands now, unless edits have removed it or made it ambiguous."""
-    starts = matches(lines, wanted)
+    starts = index.matches(wanted)
     recorded = starts[place.rank] if 0 <= place.rank < len(starts) == place.total else None
     for needed in (2, 1):
-        likely = _beside(lines, starts, len(wanted), place, needed)
+        likely = _beside(index.lines, starts, len(wanted), place, needed)
         if recorded in likely:
             break
         if len(likely) == 1:

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 
 from skillreducer.errors import SkillError
 from skillreducer.skill.files import Files, markdown_files
+from skillreducer.skill.lines import Effort, LineIndex
 from skillreducer.skill.links import is_relative, mentioned_names, rebase, retarget
 from skillreducer.skill.loans import Loans
 from skillreducer.skill.markdown import parse
-from skillreducer.skill.steps import Effort, Place, Step, locate, locate_edited, matches
+from skillreducer.skill.steps import Place, Step, locate, locate_edited
 from skillreducer.skill.text import bare, decode, line_ending, split_lines, with_ending
 
 # Spares most files the parser.
@@ -53,7 +54,7 @@ class _Attempt:
         for step in steps:
             self.ours[step.file].update(step.now)
         self.lines: dict[str, list[str]] = {}
-        self.bare: dict[str, list[str]] = {}
+        self.indexes: dict[str, LineIndex] = {}
         self.endings: dict[str, str] = {}
         self.emptied: set[str] = set()
         self.missed: list[Step] = []
@@ -88,7 +89,6 @@ class _Attempt:
             self.lines[file] = split_lines(text)
             if file in self.sources and file not in self.kept and _MAY_LINK_NEARBY.search(text):
                 self.rebase_authors_links(file, text)
-            self.bare[file] = bare(self.lines[file])
         return self.lines[file]
 
     def rebase_authors_links(self, file: str, text: str) -> None:
@@ -105,14 +105,19 @@ class _Attempt:
 
     def find(self, file: str, wanted: list[str], place: Place, only_a_mark: bool) -> int | None:
         """A run that only marks a place may have been edited, as its text is not replaced."""
-        self.open(file)
-        lines = self.bare[file]
-        self.effort.search(lines, wanted)
-        at = locate(lines, wanted, place)
+        if file not in self.indexes:
+            self.indexes[file] = LineIndex(self.open(file), self.effort)
+        index = self.indexes[file]
+        at = locate(index, wanted, place)
         if at is None and only_a_mark:
-            self.effort.spend(100 * len(lines))
-            return locate_edited(lines, len(wanted), place)
+            self.effort.spend(100 * len(index.lines))
+            return locate_edited(index.lines, len(wanted), place)
         return at
+
+    def splice(self, file: str, start: int, end: int, lines: list[str]) -> None:
+        self.lines[file][start:end] = lines
+        if file in self.indexes:  # most moved files are never searched
+            self.indexes[file].splice(start, end, lines)
 
     def reverse(self, step: Step) -> bool:
         if step.file not in self.files:
@@ -136,8 +141,7 @@ class _Attempt:
             lines[start - 1] += ending
         if text and end < len(lines) and not text.endswith("\n"):
             text += ending
-        lines[start:end] = restored = split_lines(text)
-        self.bare[step.file][start:end] = bare(restored)
+        self.splice(step.file, start, end, split_lines(text))
         return True
 
     def take_back(self, step: Step) -> str | None:
@@ -152,7 +156,7 @@ class _Attempt:
             return None
         moved = "".join(lines[at:])
         at -= bool(at and not lines[at - 1].strip())
-        del lines[at:], self.bare[step.to][at:]
+        self.splice(step.to, at, len(lines), [])
         if not step.opens:
             self.emptied.add(step.to)
         return moved
@@ -163,11 +167,10 @@ class _Attempt:
             content = None if file in self.emptied and not lines else "".join(lines).encode()
             if content != self.files[file]:
                 undone.changes[file] = content
-        kept = [line for file in self.kept for line in bare(self.open(file))]
+        kept = LineIndex((line for file in self.kept for line in self.open(file)), self.effort)
         for step in self.missed:
             # A deletion has no lines of its own, so those before it say where it stood.
             wanted = step.now[step.context :] or [line for line in step.now if line]
-            self.effort.search(kept, wanted)
-            stands = not step.to and wanted and matches(kept, wanted)
+            stands = not step.to and wanted and kept.matches(wanted)
             (undone.stranded if stands else undone.missed).append(step)
         return undone

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from skillreducer.skill.candidate import Candidate
 from skillreducer.skill.edits import Edit
-from skillreducer.skill.markdown import Document, parse
+from skillreducer.skill.markdown import Document
 from skillreducer.skill.record import Record, block_mark, description_applies, section_marks
 from skillreducer.skill.skill import Skill
 from skillreducer.skill.steps import Step
@@ -32,17 +32,10 @@ def extended_body(
     """The record's body entries, with this pass and some more marks inserted where its text stands."""
     known = set(record.seen)
     entries: list[Step | str] = []
-    # With the old description, as that is the text which the checks have parsed already.
-    after = (
-        parse(candidate.description.undone(candidate.skill).decode())
-        if candidate.description
-        else candidate.skill.document
-    )
-    for document in dict.fromkeys((before.document, after)):
-        for marks in section_marks(document):
-            if fresh := [mark for mark in dict.fromkeys(marks) if mark not in known]:
-                entries.append(" ".join(fresh))
-                known.update(fresh)
+    for marks in section_marks(before.document, candidate.edited.document):
+        if fresh := [mark for mark in dict.fromkeys(marks) if mark not in known]:
+            entries.append(" ".join(fresh))
+            known.update(fresh)
     own = [edit.span.start for edit in edits if edit.span.file == before.file_name]
     old = [entry for entry in record.body if entry]
     at = _place(old, before.document, min(own, default=0))
