@@ -9,6 +9,7 @@ from skillreducer.model_engine.code_gate import cancel_poor_moves, settle
 from skillreducer.model_engine.drafting import draft
 from skillreducer.model_engine.faithfulness import CONTROL, apply_reviews, review
 from skillreducer.model_engine.plan import Plan
+from skillreducer.model_engine.tightening import tighten
 from skillreducer.models.concurrency import run_all
 from skillreducer.models.seam import Asker
 from skillreducer.options import MIN_BODY_SAVING
@@ -24,6 +25,7 @@ def reduce_body(asker: Asker, job: Job, behaviour_gate: bool) -> Proposal:
     plan = draft(asker, job, work)
     cancel_poor_moves(plan)
     if plan.changes:
+        tighten(asker, plan)
         # Tasks come from the original alone, so they are written while Gate 1 runs.
         answers: list[Any] = run_all(
             [

@@ -13,7 +13,7 @@ from skillreducer.options import SHORT_DESCRIPTION
 from skillreducer.skill.skill import Skill
 from skillreducer.skill.tokens import count
 
-AIM = 0.28
+AIM = 0.27
 SHORTEST_AIM = 22  # tokens
 # Multiples of the aim. When the shortest rewrite fails a test, the next costs only a little more.
 LENGTHS = (1, 1.3, 1.7)

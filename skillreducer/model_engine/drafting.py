@@ -68,7 +68,7 @@ def draft(asker: Asker, job: Job, work: Batches) -> Plan:
     return plan
 
 
-def _body_aim(job: Job) -> float:
+def body_aim(job: Job) -> float:
     budget = job.options.budget
     sizes = budget.exceeded(job.skill, job.options.tokenizer)
     ratios = [budget.limits()[name] / sizes[name] for name in sizes if not name.startswith("description")]
@@ -82,7 +82,7 @@ def _question(job: Job, body: list[Passage], group: list[Passage]) -> Question:
     for path, members in groupby(shown, lambda passage: passage.span.file):
         own = list(members)
         editable = size([passage for passage in own if passage.number in asked and not passage.fixed])
-        aim = _body_aim(job) if path == skill.file_name else REFERENCE_AIM
+        aim = body_aim(job) if path == skill.file_name else REFERENCE_AIM
         goal = f"Aim: its {editable} open tokens become {round(editable * aim)}"
         goal += " left in this file." if path == skill.file_name else ", moved text included."
         parts.append(f"FILE {path!r}. {goal if editable else 'Context only.'}")

@@ -44,6 +44,8 @@ class _Estimator:
             each_batch = count(prompts.COMPRESS + prompts.FAITHFULNESS)
             self.input += len(work.groups) * (each_batch + body) - body + (2.2 + _KEPT) * whole
             self.output += 1.3 * _KEPT * whole
+            self.input += count(prompts.TIGHTEN) + _KEPT * body
+            self.output += _KEPT * body
             if self.behaviour_gate:
                 self.input += whole + _RUNS * (
                     2 * (_KEPT * body + 500) + 0.2 * (whole - body) + 1.5 * _ANSWER

@@ -77,6 +77,25 @@ author's meaning allows.
 
 A span marked "fixed" or "context" takes no entry. One marked "cannot move" may be reworded in place."""
 
+TIGHTEN = f"""\
+You are the second editor of an agent skill's SKILL.md, which is paid for by the token on every run. It has
+been shortened once, and is still too long. The agent must go on doing exactly the same.
+{_MATERIAL}
+
+{_STANDARD}
+
+Read it whole, then look for: a point made in two places, such as a closing checklist that repeats the steps;
+what a capable model would do untold; two sentences that one can carry; spare headings, articles and
+connectives; a code block that only lists words or headings and would fit on one line; an example beside the
+rule that it shows. Keep it plain, in its own language, with no invented abbreviations. What must survive
+comes before the aim.
+
+In `spans`, give an entry for each span that you can shorten, apart from those marked "fixed":
+- `wording`: its whole new Markdown, or "" if other spans now say all of it. A label like [[code 1]] alone on
+  a line keeps that code block. Real code, commands, and text to be output word for word keep their block.
+- `said_in`: the other spans that say what you leave out here.
+- `illustrations`: each number, path or `code span` that you leave out because it only illustrates."""
+
 FAITHFULNESS = f"""\
 You check a compressed agent skill against its original, and mend what was lost.
 {_MATERIAL}
@@ -121,12 +140,13 @@ Answer in the description's own language, and claim nothing that the skill does 
   each: `text`, as written; `short`, the same as a brief sentence that stands alone; and `role`: "does",
   "when" or "not" (when not to use it). If the description is missing or says too little, draw them from
   the body.
-- `rewrites`: three new descriptions, within the three lengths given. Each, even the shortest, is good prose
-  that makes sense without the name: what the skill does, then a sentence "Use when ..." or "Use for ...",
-  then in a few words any "Not for ..." that the original has, starting with the cases most easily mistaken
-  for its job. Spend the words on the concrete nouns and verbs that users would type, as the original spells
-  them: products, file types, tasks, symptoms, each once, the most distinctive first, covering every separate
-  use. Leave out how it works, praise, near-synonyms, and phrases such as "this skill" or "the user wants".
+- `rewrites`: three new descriptions, within the three lengths given. Each, even the shortest, is good prose,
+  not a heap of keywords: what the skill does, then a sentence "Use when ..." or "Use for ...", then in a few
+  words any "Not for ..." that the original has, starting with the cases most easily mistaken for its job.
+  Spend the words on the concrete nouns and verbs that users would type, as the original spells them:
+  products, file types, tasks, symptoms, each once, the most distinctive first, covering every separate use.
+  Leave out how it works, praise, near-synonyms, and "this skill" or "the user wants". The name is always
+  shown beside it, so repeat a word of the name only where the sentence would be vague without it.
 - `requests`: 10 varied, realistic messages from users that need this skill, covering all its uses. Make
   them hard: in the user's own words, and never naming the skill.
 - `near_misses`: 6 messages that share its vocabulary but must not load it. If the description rules out

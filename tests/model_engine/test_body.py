@@ -181,6 +181,36 @@ def test_a_bad_excerpt_gives_the_whole_span_back(excerpt):
     assert "references/rollback.md" not in result.files
 
 
+LOOSE = {
+    "## Approvals": reword(f"{TIGHT_RULE} {PADDING * 2}"),
+    "## Publishing": reword(f"## Publishing\n\n[[code 1]]\n\n{PADDING * 2}"),
+}
+
+
+def tightening(**wordings):
+    def answer(material):
+        return {"spans": [{"span": number_of(material, key), "wording": wordings[key]} for key in wordings]}
+
+    return Scripted(LOOSE, tighten=answer)
+
+
+def test_only_a_draft_far_over_its_aim_gets_a_second_look():
+    model = tightening(Approvals=TIGHT_RULE, Publishing="Publish:\n[[code 1]]")
+    result = reduce(model).skill
+    assert (
+        f"{TIGHT_RULE}\n\nPublish:\n```bash\nmake publish --tag latest  # takes a while\n```" in result.body
+    )
+    assert dict(original(result).files) == dict(skill().files)
+    assert RULE not in model.asked("tighten")[0].material
+    assert RULE in model.asked("faithfulness")[0].material
+    assert "tighten" not in reduce(Scripted()).result.calls
+
+
+@pytest.mark.parametrize("wording", ["Need approvals.", ""])
+def test_the_second_look_cannot_lose_a_rule(wording):
+    assert "2 approvals" in reduce(tightening(Approvals=wording), behaviour_gate=False).skill.body
+
+
 def test_a_pointer_is_all_in_the_language_of_the_skill():
     body = reduce(Scripted(pointer="公開に失敗したら、まず[復旧手順]を読む。")).skill.body
     assert "\n公開に失敗したら、まず[復旧手順](references/rollback.md)を読む。\n" in body

@@ -112,6 +112,7 @@ class Scripted:
         """As the script of a loopback server, which is not told the purpose."""
         openings = {
             prompts.COMPRESS: "compress",
+            prompts.TIGHTEN: "tighten",
             prompts.FAITHFULNESS: "faithfulness",
             prompts.DESCRIBE: "describe",
             prompts.ROUTE: "route",
@@ -132,6 +133,9 @@ class Scripted:
             "topics": [{"topic": "rollback", "pointer": self.pointer, "need": self.need}],
             "references": [{"path": "references/signing.md", "need": 0.4}],
         }
+
+    def tighten(self, material):
+        return {"spans": []}
 
     def faithfulness(self, material):
         [planted] = [original for original, _, _ in CONTROLS if original in material]
