@@ -11,6 +11,7 @@ from skillreducer.skill.candidate import Candidate
 from skillreducer.skill.checks import CheckFailed
 from skillreducer.skill.record import Record
 from skillreducer.skill.skill import Skill
+from skillreducer.skill.text import with_ending
 from skillreducer.skill.tokens import READ_COST, count_each
 
 _CHECKED = ("every line accounted for", "structure whole", "links alive", "placeholders kept", "smaller")
@@ -23,7 +24,7 @@ def account(result: Result, job: Job, candidate: Candidate, proposal: Proposal) 
     references = [path for path in candidate.changes if path != skill.file_name]
 
     def tokens(version: Skill) -> dict[str, int]:
-        texts = (version.files.get(path, b"").decode().replace("\r\n", "\n") for path in references)
+        texts = (with_ending(version.files.get(path, b"").decode(), "\n") for path in references)
         return dict(zip(references, count_each(texts, tokenizer), strict=True))
 
     old, new = tokens(skill), tokens(candidate.skill)
@@ -69,7 +70,7 @@ def _fit_mark(skill: Skill, options: Options) -> str | None:
     limits = options.budget.description_tokens, options.budget.body_tokens
     if limits == (None, None):
         return None
-    counted = options.tokenizer, limits, skill.description, skill.body.replace("\r\n", "\n")
+    counted = options.tokenizer, limits, skill.description, with_ending(skill.body, "\n")
     return blake2b(ascii(counted).encode(), digest_size=8).hexdigest()
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
@@ -75,10 +74,10 @@ def compress_found(
     out: str | Path | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
-    linking: Iterable[Path] = (),
+    linking: Iterable[str] = (),
 ) -> Report:
     """`linking` are files that may link to the skills, besides those in the paths and nearby."""
-    neighbours = partial(_with_neighbours, chain(found.paths, linking))
+    neighbours = partial(_with_neighbours, found.paths, linking)
     tasks = [_Task(file, options_of(file)) for file in found.skills]
     executor = executor or Processes()
     if out is not None and run.write:
@@ -128,7 +127,7 @@ def _into_copy(
                 yield result
 
 
-def _with_neighbours(linking: Iterable[Path], tasks: list[_Task]) -> list[_Task]:
+def _with_neighbours(paths: list[Path], linking: Iterable[str], tasks: list[_Task]) -> list[_Task]:
     """Read before anything is compressed, so that no result depends on the order of work."""
     if not tasks:
         return []
@@ -137,7 +136,7 @@ def _with_neighbours(linking: Iterable[Path], tasks: list[_Task]) -> list[_Task]
 
     count("", tasks[0].options.tokenizer)  # loaded here, once, for forked workers to inherit
     rivals = rivals_on_disk(task.file for task in tasks if "description" in task.options.stages)
-    inbound = inbound_on_disk((task.file for task in tasks), linking)
+    inbound = inbound_on_disk((task.file for task in tasks), paths, linking)
     return [
         _Task(task.file, task.options, rivals.get(task.file, ()), inbound.get(task.file.parent, Inbound()))
         for task in tasks
@@ -165,7 +164,7 @@ def _glance(run: Run, task: _Task) -> tuple[_Task, Result | None]:
 
     def work() -> Result:
         with opened(task.file, run.write) as skill:
-            outcome = reduce_if_settled(skill, run.engine, task.options, run.sizes)
+            outcome = reduce_if_settled(skill, run.engine, task.options, run.sizes, run.explain)
             return _finish(run, None, task.file, skill, outcome) if outcome else unsettled
 
     result = _isolated(task, work)
@@ -175,7 +174,7 @@ def _glance(run: Run, task: _Task) -> tuple[_Task, Result | None]:
 def _compress_one(run: Run, mirror: Mirror | None, task: _Task) -> Result:
     def work() -> Result:
         with opened(task.file, run.write and not mirror) as skill:
-            outcome = reduce_skill(skill, run.engine, task.options, task.rivals, task.inbound)
+            outcome = reduce_skill(skill, run.engine, task.options, task.rivals, task.inbound, run.explain)
             return _finish(run, mirror, task.file, skill, outcome)
 
     return _isolated(task, work)
@@ -198,8 +197,6 @@ def _finish(run: Run, mirror: Mirror | None, file: Path, skill: Skill, outcome: 
         mirror.put(file, outcome.skill, [*pending_repairs(file.parent), *result.files])
     elif run.write:
         write_all(file, skill, outcome.writes)
-    if not run.explain:
-        result.decisions = []
     return result
 
 

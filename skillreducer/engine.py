@@ -44,6 +44,7 @@ class Job:
     # to them. Where there are any, the author's references stay as they are too.
     seen: frozenset[str] = frozenset()
     may_move: bool = True  # False where the agent could not read a new file
+    explain: bool = True  # False where nobody reads the decisions, so an engine may leave them out
 
 
 @dataclass

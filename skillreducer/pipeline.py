@@ -44,21 +44,24 @@ def reduce_skill(
     options: Options,
     rivals: tuple[Listing, ...] = (),
     inbound: Inbound = _NO_LINKS,
+    explain: bool = True,
 ) -> Outcome:
     """Work out a skill's compressed form."""
-    work = _Reduction(skill, engine, options)
+    work = _Reduction(skill, engine, options, explain)
     work.measure()
     if work.stages:
         work.compress(rivals, inbound)
     return work.concluded()
 
 
-def reduce_if_settled(skill: Skill, engine: Engine, options: Options, sizes: bool) -> Outcome | None:
+def reduce_if_settled(
+    skill: Skill, engine: Engine, options: Options, sizes: bool, explain: bool
+) -> Outcome | None:
     """The outcome where it is the same among any neighbours: there is nothing to do, or nothing to gain.
 
     Where there is nothing to do, no engine is loaded, and without `sizes` no tokenizer.
     """
-    work = _Reduction(skill, engine, options)
+    work = _Reduction(skill, engine, options, explain)
     if work.stages and (engine.name != BUILT_IN or work.outcome.writes):
         return None
     if sizes or work.stages:
@@ -78,8 +81,8 @@ def _gains(proposal: Proposal) -> bool:
 class _Reduction:
     """Starts by finding which stages are still open."""
 
-    def __init__(self, skill: Skill, engine: Engine, options: Options) -> None:
-        self.start, self.engine, self.options = skill, engine, options
+    def __init__(self, skill: Skill, engine: Engine, options: Options, explain: bool) -> None:
+        self.start, self.engine, self.options, self.explain = skill, engine, options, explain
         self.outcome = Outcome(Result(name=skill.name), skill)
         self.result = self.outcome.result
         self.stages: tuple[Stage, ...] = ()
@@ -118,7 +121,9 @@ class _Reduction:
         if obstacle and "body" in self.stages and note not in self.result.notes:
             self.result.notes.append(note)
         seen = self.record.seen | inbound.marks(skill) if inbound else self.record.seen
-        return Job(skill, self.options, self.stages, rivals, seen, may_move=not obstacle)
+        # A missed budget names the largest parts that stay.
+        explain = self.explain or bool(self.options.budget.limits())
+        return Job(skill, self.options, self.stages, rivals, seen, may_move=not obstacle, explain=explain)
 
     def report(self, proposal: Proposal) -> None:
         result = self.result
@@ -192,6 +197,8 @@ class _Reduction:
             result.notes.append("there is no description, so agents can hardly choose this skill")
         sizes = accounting.exceeded(skill, self.record, self.options)
         result.over_budget = accounting.over_budget(result, sizes, self.options)
+        if not self.explain:
+            result.decisions = []
         return outcome
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from skillreducer.engine import Decision, Verdict
 from skillreducer.errors import Exit, SkillError, SkillReducerError, Waiting
 from skillreducer.skill.skill import Skill
-from skillreducer.skill.text import readable
+from skillreducer.skill.text import readable, with_ending
 from skillreducer.skill.tokens import Tokenizer, count_each
 
 
@@ -20,7 +20,7 @@ class Sizes(Struct, frozen=True):
 
     @classmethod
     def of(cls, skill: Skill, tokenizer: Tokenizer) -> "Sizes":
-        return cls(*count_each([skill.description or "", skill.body.replace("\r\n", "\n")], tokenizer))
+        return cls(*count_each([skill.description or "", with_ending(skill.body, "\n")], tokenizer))
 
 
 class Result(Struct, kw_only=True):

@@ -20,7 +20,7 @@ from skillreducer.execution import DIED
 from skillreducer.skill.files import MAX_FILE_BYTES, RECORD, Files
 from skillreducer.skill.listing import MAX_DESCRIPTION_CHARACTERS
 from skillreducer.skill.skill import Skill
-from skillreducer.skill.text import readable
+from skillreducer.skill.text import readable, with_ending
 from skillreducer.skill.tokens import Tokenizer, count_each
 
 MAX_MESSAGE = 200
@@ -113,7 +113,7 @@ def _contents(entry: Entry, files: Files, findings: list[Finding]) -> Iterator[t
 
 def _measure(result: Survey, skill: Skill, tokenizer: Tokenizer) -> None:
     row, front = result.row, skill.front_matter
-    description, body = skill.description or "", skill.body.replace("\r\n", "\n")
+    description, body = skill.description or "", with_ending(skill.body, "\n")
     name_tokens, row.description_tokens, row.body_tokens = count_each(
         [skill.name, description, body], tokenizer
     )
@@ -128,7 +128,7 @@ def _measure(result: Survey, skill: Skill, tokenizer: Tokenizer) -> None:
         result.description_line = skill.text.count("\n", 0, front.fields["description"].start) + 1
     result.when_to_use_characters = len(front.get("when_to_use"))
     result.manual = is_manual(skill)
-    plain = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").strip()
+    plain = with_ending(skill.text.removeprefix("\ufeff"), "\n").encode().strip()
     result.digest = blake2b(plain, digest_size=12).digest()
     result.body_sketch = body_sketch(body.encode())
     described = terms(result.description)

@@ -45,7 +45,8 @@ def move_supplements(job: Job, proposal: Proposal) -> None:
             split = divide(job, sections, needs, caution)
     proposal.edits += split.edits
     proposal.read_chances |= split.read_chances
-    proposal.decisions += _decisions(job, sections, needs, split)
+    if job.explain:
+        proposal.decisions += _decisions(job, sections, needs, split)
 
 
 def divide(job: Job, sections: list[Section], needs: list[Need], caution: Caution) -> Split:

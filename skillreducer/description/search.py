@@ -6,7 +6,7 @@ from skillreducer.description.clauses import Clauses
 from skillreducer.description.ddmin import ddmin
 from skillreducer.description.required import first_cue, required_parts
 from skillreducer.description.router import Profile, profile
-from skillreducer.description.terms import mass, terms
+from skillreducer.description.terms import mass, terms, terms_among
 from skillreducer.description.trials import Request, Trials, body_requests, shadow
 from skillreducer.description.value import Evidence
 from skillreducer.engine import Job
@@ -76,8 +76,8 @@ class Search:
         plain = [number for number in numbers if number and not clauses.sentences[number].trigger]
         if not plain or not clauses.text.isascii():
             return set()
-        echoed = terms(with_ending(body, "\n")[:20_000])
         said = {number: terms(clauses.text_of(self._sentences[number])) for number in plain}
+        echoed = terms_among(frozenset().union(*said.values()), with_ending(body, "\n")[:20_000])
         idle = {number for number, own in said.items() if mass(own & echoed) < ECHO * mass(own)}
         return {index for index in among if clauses.parts[index].sentence in idle}
 

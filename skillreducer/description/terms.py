@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import repeat
+from itertools import chain, filterfalse, repeat
 from operator import add
 from pathlib import Path
 
@@ -12,10 +12,11 @@ import msgspec
 
 CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 
-_WORD = rf"[{CJK}]+|[^\W_{CJK}]+"
 _ASCII_BREAKS = bytes(code if code > 127 or chr(code).isalnum() else ord(" ") for code in range(256))
+_SHORTEST_STEM = 3
 _SUFFIX = re.compile(
-    r"(?<=\w{3})(?:ations?|ating|ated|ates?|ments?|ings?|ions?|ies|ied|ers?|ed|es|(?<!s)s|ly|e|y)$"
+    rf"(?<=\w{{{_SHORTEST_STEM}}})"
+    r"(?:ations?|ating|ated|ates?|ments?|ings?|ions?|ies|ied|ers?|ed|es|(?<!s)s|ly|e|y)$"
 )
 _FUNCTION_WORDS = """
     a about all also an and any are as ask asked asks at be been but by can could do does even for from
@@ -40,30 +41,37 @@ RARE_WEIGHT = 8.0
 
 def words(text: str) -> list[str]:
     """Lower-case words; scripts written without spaces give overlapping pairs of characters."""
-    # Breaking at ASCII punctuation first is several times quicker, and leaves little for the pattern.
-    lower = unicodedata.normalize("NFC", text).lower().encode(errors="replace")
-    pieces = lower.translate(_ASCII_BREAKS).decode().split()
-    if text.isascii():
-        return pieces
-    found = []
-    for piece in pieces:
-        if piece.isascii():
-            found.append(piece)
-        else:
-            found += _words_beyond_ascii(piece)
-    return found
-
-
-def _words_beyond_ascii(piece: str) -> Iterator[str]:
-    for word in re.findall(_WORD, piece):
-        if word >= "\u3040" and len(word) > 2:
-            yield from map(add, word, word[1:])
-        else:
-            yield word
+    pieces = _pieces(text)
+    return pieces if text.isascii() else list(chain.from_iterable(map(_words_in, pieces)))
 
 
 def word_set(text: str) -> set[str]:
-    return set(words(text))
+    found = set(_pieces(text))
+    if not text.isascii():
+        mixed = list(filterfalse(str.isascii, found))
+        found.difference_update(mixed)
+        found.update(*map(_words_in, mixed))
+    return found
+
+
+def _pieces(text: str) -> list[str]:
+    """Breaking at ASCII punctuation first is several times quicker, and leaves little for the pattern."""
+    lower = unicodedata.normalize("NFC", text).lower().encode(errors="replace")
+    return lower.translate(_ASCII_BREAKS).decode().split()
+
+
+def _words_in(piece: str) -> list[str]:
+    if piece.isascii():
+        return [piece]
+    found: list[str] = []
+    for word in _word_pattern().findall(piece):
+        found += map(add, word, word[1:]) if word >= "\u3040" and len(word) > 2 else [word]
+    return found
+
+
+@cache  # slow to compile, and seldom needed
+def _word_pattern() -> re.Pattern[str]:
+    return re.compile(rf"[{CJK}]+|[^\W_{CJK}]+")
 
 
 @lru_cache(maxsize=100_000)
@@ -74,6 +82,13 @@ def _stem(word: str) -> str:
 @lru_cache(maxsize=256)  # a name or a part is asked about many times in one search
 def terms(text: str) -> frozenset[str]:
     return frozenset(map(_stem, word_set(text) - _UNROUTABLE))
+
+
+def terms_among(sought: frozenset[str], text: str) -> frozenset[str]:
+    """Those that a long text has. A stem opens as its word does, so most words need no stemming."""
+    openings = {term[:_SHORTEST_STEM] for term in sought}
+    likely = {word for word in word_set(text) if word[:_SHORTEST_STEM] in openings}
+    return sought.intersection(map(_stem, likely - _UNROUTABLE))
 
 
 @cache

@@ -128,14 +128,12 @@ def _compress_one(engine: Engine, options: Options, explain: bool, task: _Task) 
     changes: dict[str, bytes | None] = {}
 
     def work() -> Result:
-        outcome = reduce_skill(entry.skill(), engine, options, task.rivals, task.inbound)
+        outcome = reduce_skill(entry.skill(), engine, options, task.rivals, task.inbound, explain)
         changes.update({path: outcome.skill.files.get(path) for path in outcome.result.files})
         return outcome.result
 
     result = isolated(entry.label, entry.folder_name, work)
     result.notes += [f"{readable(path)} cannot be read from the dump" for path in entry.unread]
-    if not explain:
-        result.decisions = []
     return task, result, changes
 
 

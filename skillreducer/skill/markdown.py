@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import accumulate
 from operator import attrgetter
 from typing import Any, Literal
@@ -110,10 +110,10 @@ class _Reader:
         self.document = document
         self.body = body
         self.source = body.encode()
-        self.starts = [0, *accumulate(map(len, self.source.splitlines(keepends=True)))]
-
-    def line(self, offset: int) -> int:
-        return self.document.body_start + bisect_right(self.starts, offset) - 1
+        # Where each line of the file starts in the body, and the line that an offset falls in.
+        ends = [0] * document.body_start + list(accumulate(map(len, self.source.splitlines(keepends=True))))
+        self.starts = [0, *ends]
+        self.line = partial(bisect_right, ends)
 
     def block(self, kind: Kind, place: Any) -> Block:
         lines, first, last = self.document.lines, place["start"], place["end"]
@@ -128,7 +128,7 @@ class _Reader:
         after = max(self.source.rfind(opener, start, end), start)
         at = self.source.find(target.encode(), after, end)
         line = self.line(max(at, start))
-        column = at - self.starts[line - self.document.body_start] if at >= 0 else None
+        column = at - self.starts[line] if at >= 0 else None
         self.document.links.append(Link(target, line, column))
 
     def read(self) -> None:

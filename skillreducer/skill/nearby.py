@@ -13,11 +13,17 @@ from skillreducer.skill.inbound import Inbound, Link, anchor_links, gather
 _LEVELS = 4
 
 
-def inbound_on_disk(skills: Iterable[Path], also: Iterable[Path]) -> dict[PurePath, Inbound]:
-    """Looks around each skill, in the same places however it was named, and in `also`."""
-    named = [path.resolve() if path.is_dir() else path.parent.resolve() / path.name for path in also]
+def inbound_on_disk(
+    skills: Iterable[Path], paths: Iterable[Path], files: Iterable[str]
+) -> dict[PurePath, Inbound]:
+    """Looks around each skill, in the same places however it was named, and in `paths` and `files`.
+
+    `files` are Markdown files in folders whose links are resolved already.
+    """
+    named = [path.resolve() if path.is_dir() else path.parent.resolve() / path.name for path in paths]
     places = [*_around({file.parent.parent for file in skills}), *named]
-    return gather(_links(_markdown_in(places)), lambda folder: skill_file(Path(folder)))
+    markdown = {file: os.path.islink(file) for file in files} | _markdown_in(places)  # noqa: PTH114
+    return gather(_links(markdown), lambda folder: skill_file(Path(folder)))
 
 
 def _around(shelves: set[Path]) -> Iterator[Path]:

@@ -132,7 +132,7 @@ def _clear_leftovers(repository: Repository, file: Path) -> None:
 
 def _compress(repository: Repository, settings: SettingsFinder, files: list[Path], *, write: bool) -> Report:
     # Any tracked file may link to a skill.
-    tracked = (repository.root / name for name in repository.index if is_markdown(name))
+    tracked = (f"{repository.root}/{name}" for name in repository.index if is_markdown(name))
     run = Run(BuiltInEngine(), write, sizes=False)
     return compress_found(Found([], files), lambda file: settings.of(file).options(), run, linking=tracked)
 

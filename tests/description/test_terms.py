@@ -1,6 +1,6 @@
 import pytest
 
-from skillreducer.description.terms import words
+from skillreducer.description.terms import terms, terms_among, word_set, words
 
 
 @pytest.mark.parametrize(
@@ -14,3 +14,12 @@ from skillreducer.description.terms import words
 )
 def test_words_in_any_script(text, expected):
     assert words(text) == expected
+
+
+def test_the_quick_ways_agree_with_the_plain_ones():
+    text = (
+        "Testing tests: Go, K8s, flies—naïve café’s 数据库迁移 ✅done, and helpful migrations of 日本語text"
+    )
+    assert word_set(text) == set(words(text)) >= {"naïve", "café", "据库", "done", "text"}
+    sought = terms("test go k8s fly migrate naïve 数据 absent helper")
+    assert terms_among(sought, text) == sought & terms(text) >= {"test", "go", "migr", "数据"}

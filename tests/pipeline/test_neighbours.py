@@ -10,7 +10,7 @@ import pytest
 from skillreducer import batch
 from skillreducer.dumps import compress_dumps
 from skillreducer.engine import BUILT_IN, MODEL, Proposal
-from skillreducer.options import Options
+from skillreducer.options import Budget, Options
 from skillreducer.skill.edits import Edit, Span
 from skillreducer.skill.files import RECORD
 from skillreducer.skill.markdown import parse
@@ -150,3 +150,15 @@ def test_a_new_sibling_changes_no_skill_that_had_nothing_to_gain(tmp_path, earli
     assert compress_one(folder, Fickle(gains_among)).status == "unchanged"
     restore_one(folder)
     assert snapshot(folder) == original
+
+
+def test_explaining_changes_nothing_but_the_decisions(tmp_path):
+    put(tmp_path, FILES | {TARGET: skill_text("a", WORDY, long_body(0))})
+    for options in (Options(), Options(budget=Budget(description_tokens=5, body_tokens=5))):
+        plain, explained = (
+            batch.compress(tmp_path / TARGET, options, write=False, explain=explain).skills[0]
+            for explain in (False, True)
+        )
+        assert {each.lines is None for each in explained.decisions} == {True, False}
+        explained.decisions = []
+        assert plain == explained
