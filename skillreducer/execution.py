@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
@@ -32,10 +32,18 @@ class Executor(Protocol):
         """
 
 
-def chunks(items: Iterable[T]) -> Iterator[list[T]]:
-    """Small at first, so that a short job is shared evenly; then large, so that sending costs little."""
+def no_blas_threads() -> None:
+    """Or loading numpy leaves a thread spinning on every core. Child processes inherit this."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def chunks(items: Iterable[T], total: int | None = None) -> Iterator[list[T]]:
+    """Large, so that sending costs little; but small near either end, so that the work is shared evenly."""
     stream, taken = iter(items), 0
-    while chunk := list(islice(stream, min(_LARGEST_CHUNK, 1 + taken // 16))):
+    while True:
+        margin = taken if total is None else min(taken, total - taken)
+        if not (chunk := list(islice(stream, min(_LARGEST_CHUNK, 1 + margin // 16)))):
+            return
         taken += len(chunk)
         yield chunk
 
@@ -55,7 +63,7 @@ class Processes:
             return
         pool = _Pool(function, self.workers)
         try:
-            yield from pool.run(chunks(chain(head, stream)))
+            yield from pool.run(chunks(chain(head, stream), len(items) if isinstance(items, Sized) else None))
         finally:
             pool.close()
         yield from map(lost, pool.deadly)
@@ -117,20 +125,21 @@ class _Pool(Generic[T, R]):
             raise reply
         return reply
 
-    def _stop(self, pipe: "Connection") -> None:
-        process = self.processes.pop(pipe)
-        process.terminate()
-        process.join()
-        pipe.close()
+    def _stop(self, *pipes: "Connection") -> None:
+        processes = [self.processes.pop(pipe) for pipe in pipes]
+        for process in processes:
+            process.terminate()
+        for process, pipe in zip(processes, pipes, strict=True):
+            process.join()
+            pipe.close()
 
     def close(self) -> None:
-        for pipe in list(self.processes):
-            self._stop(pipe)
+        self._stop(*self.processes)
 
 
 def _serve(function: Callable[[T], R], pipe: "Connection") -> None:
     gc.freeze()  # or collecting would touch, and so copy, all the memory shared with the parent
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the other cores have workers of their own
+    no_blas_threads()
     _follow_parent()
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
         while True:

@@ -87,9 +87,10 @@ class SettingsFinder:
 
     def of(self, path: str | Path) -> Settings:
         real = Path(os.path.realpath(path))
-        return self._nearest(real if os.path.isdir(real) else real.parent)  # noqa: PTH112 (is_dir can raise)
+        return self.nearest(real if os.path.isdir(real) else real.parent)  # noqa: PTH112 (is_dir can raise)
 
-    def _nearest(self, folder: Path) -> Settings:
+    def nearest(self, folder: Path) -> Settings:
+        """For a folder whose links are resolved already."""
         climbed = []
         while (settings := self._known.get(folder) or _read_folder(folder)) is None:
             if folder == folder.parent or os.path.lexists(folder / ".git"):
@@ -102,7 +103,7 @@ class SettingsFinder:
 
     def prunes(self, folder: Path) -> bool:
         """Whether a walk stops at a folder. Inside a left-out folder that was named, it goes on."""
-        settings = self._nearest(folder.parent)
+        settings = self.nearest(folder.parent)
         named = settings.file and settings.file.parent != folder.parent and settings.excludes(folder.parent)
         return not named and settings.excludes(folder)
 

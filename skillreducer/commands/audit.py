@@ -1,6 +1,5 @@
 """`skillreducer audit`."""
 
-import os
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -13,6 +12,7 @@ from skillreducer.audit.findings import LEVELS, RULES, Level, gravest_first
 from skillreducer.commands.outputs import check_outputs, save_outputs
 from skillreducer.commands.terminal import progress, say, table, warn
 from skillreducer.errors import Exit
+from skillreducer.execution import no_blas_threads
 from skillreducer.harnesses import HARNESSES
 from skillreducer.skill.find import require_readable
 from skillreducer.skill.tokens import DEFAULT_TOKENIZER, Tokenizer
@@ -83,7 +83,7 @@ def audit(
         require_readable(path)
     check_outputs((html, table_file, sarif), paths)
     _start_loading_scanner()
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the workers' cores
+    no_blas_threads()
     import msgspec
 
     from skillreducer.audit import exports, page, run

@@ -86,10 +86,13 @@ def compress(
     """
     from skillreducer.cluster import open_executor
     from skillreducer.commands import summary
+    from skillreducer.execution import no_blas_threads
     from skillreducer.team.project import compress_project, dumps_among
 
     if engine_choices["model"] and (cluster or dumps_among(paths)):
         raise UsageError("--model works on folders, on this machine; unpack a dump with --out first")
+    if not engine_choices["model"]:  # a model's command may want them
+        no_blas_threads()
     write = not (check or diff)
     overrides, settings = Overrides(only, tokenizer, budget, fit, redo), SettingsFinder()
     options = settings.of(paths[0]).options(overrides)

@@ -16,8 +16,10 @@ def hook(files: tuple[str, ...], check: bool) -> None:
       skillreducer hook skills/review/SKILL.md
     """
     from skillreducer.commands import summary
+    from skillreducer.execution import no_blas_threads
     from skillreducer.team.hook import run_hook
 
+    no_blas_threads()
     run = run_hook(files, write=not check)
     summary.show_problems(run.report)
     summary.show_savings(run.report)

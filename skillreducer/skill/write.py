@@ -159,6 +159,9 @@ def _stage(drafts: list[_Draft]) -> None:
                         os.fchown(stream.fileno(), *draft.owner)
                 stream.write(draft.content)
                 stream.flush()
+                if sys.platform == "linux":
+                    with suppress(OSError):  # only a hint: the disk starts on it now, and nothing waits
+                        os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
                 handles.append(stream.fileno())
             for handle in handles:
                 os.fsync(handle)

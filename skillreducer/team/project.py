@@ -57,7 +57,7 @@ def compress_project(
     found = find_skills(named, finder.prunes, apart=out)
     run = Run(engine or BuiltInEngine(), write, diff, explain, sizes)
     return compress_found(
-        found, lambda file: finder.of(file).options(overrides), run, out, executor, progress
+        found, lambda file: finder.nearest(file.parent).options(overrides), run, out, executor, progress
     )
 
 

@@ -5,7 +5,7 @@ from itertools import count, islice
 
 import pytest
 
-from skillreducer.execution import Processes
+from skillreducer.execution import Processes, chunks
 
 
 def square(number):
@@ -59,3 +59,11 @@ def test_only_the_deadly_items_are_lost():
 def test_an_exception_reaches_the_caller():
     with pytest.raises(ValueError, match="fifty"):
         list(Processes(2).map(refuse, range(100), str))
+
+
+@pytest.mark.parametrize("total", [0, 1, 33, 2_000])
+def test_a_job_of_known_size_ends_in_single_items(total):
+    parts = list(chunks(range(total), total))
+    assert [item for part in parts for item in part] == list(range(total))
+    assert all(len(part) == 1 for part in parts[-8:])
+    assert len(parts) <= 120 + total / 20
