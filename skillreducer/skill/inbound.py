@@ -3,11 +3,13 @@
 import os
 import posixpath
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from itertools import islice
+from operator import attrgetter
 from pathlib import PurePath
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -56,17 +58,16 @@ class Inbound(Struct, frozen=True):
 
     def linked_lines(self, skill: Skill) -> set[int]:
         """The lines of SKILL.md that bear a linked anchor, and the headings that they stand under."""
-        lines = set()
-        for (path, anchor), document in self.alive_in(skill).items():
-            if path == skill.file_name:
-                line = document.anchors[anchor]
-                above = [heading for heading in document.headings if heading.start <= line]
-                # A repeated title is numbered, so its namesakes above it count too.
-                lines |= {
-                    line,
-                    *(each.start for each in above if each.title.lower() == above[-1].title.lower()),
-                }
-        return lines
+        headings = skill.document.headings
+        lines = {
+            document.anchors[anchor]
+            for (path, anchor), document in self.alive_in(skill).items()
+            if path == skill.file_name
+        }
+        counts = sorted(bisect_right(headings, line, key=attrgetter("start")) for line in lines)
+        last = {headings[count - 1].title.lower(): headings[count - 1].start for count in counts if count}
+        # A repeated title is numbered, so its namesakes above it count too.
+        return lines | {each.start for each in headings if each.start <= last.get(each.title.lower(), -1)}
 
     def marks(self, skill: Skill) -> set[str]:
         """Fingerprints of what must stay: blocks of SKILL.md, and the names of other files."""

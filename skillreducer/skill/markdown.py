@@ -73,6 +73,11 @@ class Document:
         return bisect_right(self.blocks, line, key=attrgetter("start")) - 1
 
     @cached_property
+    def labels(self) -> set[str]:
+        """Those that its reference links use."""
+        return {link.label for link in self.links if link.label}
+
+    @cached_property
     def anchors(self) -> dict[str, int]:
         """Each anchor, as GitHub names them, with its line."""
         anchors = dict(self.ids)
@@ -209,11 +214,11 @@ class _Reader:
 
 def undefined_labels(old: Document, new: Document) -> set[str]:
     """Labels of the reference links in `old` that `new` uses without defining them."""
-    lacking = {link.label for link in old.links if link.label} - set(new.definitions)
-    if not lacking:
+    if old.labels <= new.definitions.keys():
         return set()
     prose = (block.text for block in new.blocks if block.kind != "code")
-    return lacking & {_label(label) for text in prose for label in _BRACKETED.findall(text)}
+    used = {_label(label) for text in prose for label in _BRACKETED.findall(text)}
+    return (used & old.labels).difference(new.definitions)
 
 
 def _label(text: str) -> str:

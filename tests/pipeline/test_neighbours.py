@@ -13,7 +13,9 @@ from skillreducer.engine import BUILT_IN, MODEL, Proposal
 from skillreducer.options import Budget, Options
 from skillreducer.skill.edits import Edit, Span
 from skillreducer.skill.files import RECORD
+from skillreducer.skill.inbound import Inbound
 from skillreducer.skill.markdown import parse
+from skillreducer.skill.skill import Skill
 from tests.dumps.making import long_body, read_tree, skill_text, write_dump
 from tests.pipeline.helpers import (
     DESCRIPTION,
@@ -162,3 +164,9 @@ def test_explaining_changes_nothing_but_the_decisions(tmp_path):
         assert {each.lines is None for each in explained.decisions} == {True, False}
         explained.decisions = []
         assert plain == explained
+
+
+def test_linked_lines_are_the_anchors_their_headings_and_earlier_namesakes():
+    text = '<a id="top"></a>\n\n# A\n\n# B\n\n# a\n\n<a id="in"></a>\n\n# C\n\n# A\n'
+    inbound = Inbound(tuple(("SKILL.md", anchor) for anchor in ("top", "in", "c", "gone")))
+    assert inbound.linked_lines(Skill("SKILL.md", {"SKILL.md": text.encode()})) == {0, 2, 6, 8, 10}
