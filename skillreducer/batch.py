@@ -1,6 +1,7 @@
 """`compress` and `restore` over the skills in some paths: find, work out, write, report."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -77,9 +78,9 @@ def compress_found(
     linking: Iterable[str] = (),
 ) -> Report:
     """`linking` are files that may link to the skills, besides those in the paths and nearby."""
-    neighbours = partial(_with_neighbours, found.paths, linking)
     tasks = [_Task(file, options_of(file)) for file in found.skills]
     executor = executor or Processes()
+    neighbours = partial(_with_neighbours, executor, found.paths, linking)
     if out is not None and run.write:
         results = _into_copy(Mirror(found.paths, Path(out)), neighbours(tasks), found.notes, run, executor)
     else:
@@ -127,20 +128,32 @@ def _into_copy(
                 yield result
 
 
-def _with_neighbours(paths: list[Path], linking: Iterable[str], tasks: list[_Task]) -> list[_Task]:
+def _with_neighbours(
+    executor: Executor, paths: list[Path], linking: Iterable[str], tasks: list[_Task]
+) -> list[_Task]:
     """Read before anything is compressed, so that no result depends on the order of work."""
     if not tasks:
         return []
-    from skillreducer.description.rivals import rivals_on_disk
     from skillreducer.skill.nearby import inbound_on_disk
 
     count("", tasks[0].options.tokenizer)  # loaded here, once, for forked workers to inherit
-    rivals = rivals_on_disk(task.file for task in tasks if "description" in task.options.stages)
+    rivals = _rivals(executor, (task.file for task in tasks if "description" in task.options.stages))
     inbound = inbound_on_disk((task.file for task in tasks), paths, linking)
     return [
         _Task(task.file, task.options, rivals.get(task.file, ()), inbound.get(task.file.parent, Inbound()))
         for task in tasks
     ]
+
+
+def _rivals(executor: Executor, files: Iterable[Path]) -> dict[Path, tuple[Listing, ...]]:
+    """Each folder of skills is a piece of work, as one process would keep all the others waiting."""
+    from skillreducer.description.rivals import rivals_on_disk
+
+    shelves: defaultdict[Path, list[Path]] = defaultdict(list)
+    for file in files:
+        shelves[file.parent.parent].append(file)
+    found = executor.map(rivals_on_disk, shelves.values(), rivals_on_disk)
+    return {file: rivals for shelf in found for file, rivals in shelf.items()}
 
 
 def _isolated(task: _Task, work: Callable[[], Result]) -> Result:

@@ -10,6 +10,7 @@ import pytest
 from skillreducer import batch
 from skillreducer.dumps import compress_dumps
 from skillreducer.engine import BUILT_IN, MODEL, Proposal
+from skillreducer.execution import Processes
 from skillreducer.options import Budget, Options
 from skillreducer.skill.edits import Edit, Span
 from skillreducer.skill.files import RECORD
@@ -170,3 +171,24 @@ def test_linked_lines_are_the_anchors_their_headings_and_earlier_namesakes():
     text = '<a id="top"></a>\n\n# A\n\n# B\n\n# a\n\n<a id="in"></a>\n\n# C\n\n# A\n'
     inbound = Inbound(tuple(("SKILL.md", anchor) for anchor in ("top", "in", "c", "gone")))
     assert inbound.linked_lines(Skill("SKILL.md", {"SKILL.md": text.encode()})) == {0, 2, 6, 8, 10}
+
+
+@dataclass(frozen=True)
+class Telling:
+    """Notes each skill's rivals."""
+
+    name: str = MODEL
+
+    def propose(self, job):
+        return Proposal(notes=[rival.name for rival in job.rivals])
+
+
+def test_each_of_many_folders_has_its_own_rivals(tmp_path):
+    files = {
+        f"{shelf}/{name}/SKILL.md": skill_text(f"{name}{shelf}", "Checks ledgers.")
+        for shelf in range(40)
+        for name in "ab"
+    }
+    report = batch.compress(put(tmp_path, files), engine=Telling(), executor=Processes(2))
+    expected = {f"{own}{shelf}": [f"{other}{shelf}"] for shelf in range(40) for own, other in ("ab", "ba")}
+    assert {each.name: each.notes for each in report.skills} == expected
