@@ -12,7 +12,7 @@ EXCLUSION = re.compile(
     r"|skip (?:this|it|for|when|if)|avoid (?:using|for|when)|exclud(?:es|ing)|except|unless|out of scope"
     r"|anti-?triggers?|negative triggers?|no (?:usar|uses?|utilizar)|não (?:us|utiliz)\w+|ne pas utiliser"
     r"|nicht (?:für|verwenden)|не (?:использ|для)\w*)\b"
-    r"|不适用|不適用|不用于|不用於|不要|不触发|不负责|不处理|不包括|请勿|使わない|使用しない|対象外"
+    r"|不适用|不適用|不用于|不用於|不要|不触发|不负责|不处理|不包括|请勿|使わない|使用しない|対象外|は除く"
     r"|사용하지|제외",
     re.I,
 )

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillreducer.builtin import BuiltInEngine
+from skillreducer.description.cues import EXCLUSION
 from skillreducer.description.ddmin import ddmin
 from skillreducer.description.rivals import RivalIndex
 from skillreducer.description.router import profile, scores
@@ -163,3 +164,8 @@ def test_the_nearest_rival_is_found_in_a_crowd():
         Listing("b", "Repairs ferry gearboxes."),
     ]
     assert RivalIndex([*crowd, *pair]).nearest(500)[0] == 501
+
+
+@pytest.mark.parametrize("ending", ["は対象外", "は除く", "には使わない"])
+def test_each_way_to_rule_out_a_use_in_japanese_is_an_exclusion(ending):
+    assert EXCLUSION.search(f"全体監査{ending}。")
