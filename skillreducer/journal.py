@@ -39,8 +39,10 @@ class Journal(Generic[R]):
         self._head = msgspec.json.encode({"format": FORMAT, "code": _code(), "settings": settings}) + b"\n"
         self._stream: IO[bytes] | None = None
         decoder = msgspec.json.Decoder(tuple[str, kind])  # type: ignore[valid-type]
+        if not os.path.isfile(file):  # noqa: PTH113 (opening a pipe would wait for ever)
+            return
         with suppress(OSError), file.open("rb") as stream:
-            for line in stream if stream.readline() == self._head else ():
+            for line in stream if stream.readline(len(self._head)) == self._head else ():
                 with suppress(msgspec.DecodeError, UnicodeDecodeError):
                     stamp, result = decoder.decode(line)
                     self.earlier[stamp] = result

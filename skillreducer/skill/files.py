@@ -41,6 +41,11 @@ def is_markdown(path: str) -> bool:
     return path.lower().endswith(".md")
 
 
+def real_path(path: str | Path) -> str:
+    """With links resolved, if they lead anywhere. `realpath` alone overflows the stack on a long chain."""
+    return os.path.realpath(path) if os.path.exists(path) else os.path.abspath(path)  # noqa: PTH100, PTH110
+
+
 def passes_link(folder: Path, path: str) -> bool:
     """Whether the way from a folder to a path within it leads through a link. Quicker than resolving it."""
     return any(_is_link(f"{folder}/{each}") for each in accumulate(path.split("/"), "{}/{}".format))

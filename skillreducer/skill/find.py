@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillreducer.errors import UsageError
-from skillreducer.skill.files import SKILL_FILE, SKIPPED_FOLDERS, STAGING
+from skillreducer.skill.files import SKILL_FILE, SKIPPED_FOLDERS, STAGING, real_path
 
 Paths = str | Path | Iterable[str | Path]
 
@@ -49,7 +49,7 @@ def find_skills(
             skills.add(real)
 
     def leads_within(link: Path) -> bool:
-        real = Path(os.path.realpath(link))
+        real = Path(real_path(link))
         if not os.path.exists(link):  # noqa: PTH110 (Path.exists can raise)
             found.notes.append(f"{link}: a broken link")
         elif roots.isdisjoint((real, *real.parents)):

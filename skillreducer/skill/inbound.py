@@ -20,10 +20,11 @@ from skillreducer.errors import SkillError
 from skillreducer.skill.markdown import MAX_LINES, Document, parse
 from skillreducer.skill.record import block_mark, fingerprint
 from skillreducer.skill.skill import Skill
-from skillreducer.skill.text import decode
+from skillreducer.skill.text import MAX_TEXT_BYTES, decode
 
 MAX_LINKS = 5_000  # in one file
 _LONGEST_PATH = 400
+_DEEPEST = 20  # folders in a path, and from a file up to its project's root
 # Not parsed, as that would cost more than compressing. A path in backticks leads an agent there too.
 _ANCHOR = re.compile(rb"""#(?<=\.[mM][dD]#)([^\s()<>\[\]"'`#]{1,400})""")
 _OPENING = re.compile(rb"""[\n(<\["'`]""")
@@ -79,20 +80,33 @@ class Inbound(Struct, frozen=True):
 
 def anchor_links(file: str, content: bytes) -> list[Link]:
     """Whatever in a file may be a link to a heading in another."""
-    found = set()
-    for match in islice(_ANCHOR.finditer(content), MAX_LINKS):
+    anchors = defaultdict(set)
+    for match in islice(_ANCHOR.finditer(content, 0, MAX_TEXT_BYTES), MAX_LINKS):
         backwards = content[max(0, match.start() - _LONGEST_PATH) : match.start()][::-1]
         written = os.fsdecode(_OPENING.split(backwards, maxsplit=1)[0][::-1])
-        anchor = unquote(match[1].decode(errors="replace")).lower()
-        for path in map(unquote, {written, written.split()[-1]}):
-            if "\0" not in path and "://" not in path:
-                # A path may also start from the project's root, wherever that is.
-                rooted = "/" in path and not path.startswith(("./", "../"))
-                for folder in islice(PurePath(file).parents, None if rooted else 1):
-                    target = (folder / path.lstrip("/")).as_posix()
-                    found.add((posixpath.normpath(target), anchor.rstrip(".,:;*")))
-    source = file if found and _is_editable(file, content) else None
-    return [Link(source, target, anchor) for target, anchor in found]
+        anchor = unquote(match[1].decode(errors="replace")).lower().rstrip(".,:;*")
+        for path in {written, written.split()[-1]}:
+            anchors[unquote(path)].add(anchor)
+    if not anchors:
+        return []
+    source = file if _is_editable(file, content) else None
+    folders = [folder.as_posix() for folder in islice(PurePath(file).parents, _DEEPEST)]
+    found = {
+        Link(source, target, anchor)
+        for path in anchors
+        for target in _targets(path, folders)
+        for anchor in anchors[path]
+    }
+    return list(found)
+
+
+def _targets(path: str, folders: list[str]) -> list[str]:
+    """A path starts from its file's folder, the first of these, or from the project's root, another."""
+    if "\0" in path or "://" in path or path.count("/") > _DEEPEST:
+        return []
+    rooted = "/" in path and not path.startswith(("./", "../"))
+    starts = folders if rooted else folders[:1]
+    return [posixpath.normpath(posixpath.join(start, path.lstrip("/"))) for start in starts]
 
 
 def _is_editable(file: str, content: bytes) -> bool:
@@ -104,15 +118,22 @@ def _is_editable(file: str, content: bytes) -> bool:
 def gather(links: Iterable[Link], is_skill: Callable[[PurePath], object]) -> dict[PurePath, Inbound]:
     """By the folder of the skill that is linked to. A skill's own links are left out, as they are mended."""
 
+    is_skill = cache(is_skill)
+
     @cache
-    def home(folder: PurePath) -> PurePath | None:
-        return next(filter(is_skill, (folder, *folder.parents)), None)
+    def home(folder: str) -> PurePath | None:
+        path = PurePath(folder)
+        return next(filter(is_skill, (path, *path.parents)), None)
+
+    @cache
+    def within(file: str) -> tuple[PurePath, str] | None:
+        folder = home(posixpath.dirname(file.replace(os.sep, "/")))
+        return (folder, PurePath(file).relative_to(folder).as_posix()) if folder else None
 
     found: defaultdict[PurePath, set[tuple[str, str | None]]] = defaultdict(set)
     for source, target, anchor in links:
-        folder = home(PurePath(target).parent)
-        if folder and (source is None or folder != home(PurePath(source).parent)):
-            found[folder].add((PurePath(target).relative_to(folder).as_posix(), anchor))
+        if (there := within(target)) and not (source and (here := within(source)) and here[0] == there[0]):
+            found[there[0]].add((there[1], anchor))
     return {
         folder: Inbound(
             tuple(sorted((path, anchor) for path, anchor in needs if anchor is not None)),

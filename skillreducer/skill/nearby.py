@@ -3,11 +3,13 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path, PurePath
 
-from skillreducer.skill.files import MAX_FILE_BYTES, SKIPPED_FOLDERS, is_markdown
+from skillreducer.skill.files import SKIPPED_FOLDERS, is_markdown, real_path
 from skillreducer.skill.find import installed_in, skill_file
-from skillreducer.skill.inbound import Inbound, Link, anchor_links, gather
+from skillreducer.skill.inbound import MAX_LINKS, Inbound, Link, anchor_links, gather
+from skillreducer.skill.text import MAX_TEXT_BYTES
 
 # Folders above a skill that are looked at. From plugins/NAME/skills/SKILL, the fourth is the project's.
 _LEVELS = 4
@@ -43,10 +45,11 @@ def _around(shelves: set[Path]) -> Iterator[Path]:
             yield folder
         for entry in _entries(folder):
             if is_markdown(entry.name):
-                yield Path(entry)
+                if os.path.isfile(entry):  # noqa: PTH113 (a link to a folder could lead anywhere)
+                    yield Path(entry)
             elif entry.name.lower() in ("docs", "skills") or entry.name.startswith("."):
                 place = Path(entry, "skills") if entry.name.startswith(".") else Path(entry)
-                if os.path.realpath(place) == str(place):  # a link could lead anywhere
+                if real_path(place) == str(place):  # a link could lead anywhere
                     yield place
     hidden = [entry for entry in _entries(user) if entry.name.startswith(".")]
     for entry in (*hidden, *_entries(user / ".config")):
@@ -78,19 +81,21 @@ def _markdown_in(places: Iterable[Path]) -> dict[str, bool]:
 
 
 def _links(files: dict[str, bool]) -> Iterator[Link]:
-    real = os.path.realpath
+    @lru_cache(MAX_LINKS)
+    def real(path: str) -> str | None:
+        return real_path(path) if os.path.isfile(path) else None  # noqa: PTH113
+
     for file, is_link in files.items():
-        if is_link and Path(real(file)).parent != Path(real(Path(file).parent)):
-            yield Link(None, real(file), None)
+        if is_link and (shared := real(file)) and Path(shared).parent != Path(real_path(Path(file).parent)):
+            yield Link(None, shared, None)
         for source, target, anchor in anchor_links(file, _content(file)):
-            if os.path.lexists(target):
-                yield Link(real(source) if source and not is_link else None, real(target), anchor)
+            if found := real(target):
+                yield Link(real(source) if source and not is_link else None, found, anchor)
 
 
 def _content(file: str) -> bytes:
     with suppress(OSError):
-        size = os.stat(file).st_size  # noqa: PTH116
-        if 0 < size <= MAX_FILE_BYTES:  # a pipe or a device has no size
+        if size := os.stat(file).st_size:  # noqa: PTH116 (a pipe or a device has no size)
             with open(file, "rb", buffering=0) as stream:  # noqa: PTH123
-                return stream.read(size)
+                return stream.read(min(size, MAX_TEXT_BYTES + 1))  # enough to see that it is too large
     return b""

@@ -1,12 +1,11 @@
 """The Skill type: a SKILL.md and the files beside it."""
 
-import os
 import re
 from functools import cached_property
 from pathlib import Path
 
 from skillreducer.errors import SkillError
-from skillreducer.skill.files import Changes, Files, Folder, Overlay
+from skillreducer.skill.files import Changes, Files, Folder, Overlay, real_path
 from skillreducer.skill.frontmatter import parse_front_matter
 from skillreducer.skill.markdown import Document, parse
 from skillreducer.skill.text import decode
@@ -52,5 +51,5 @@ class Skill:
 
 def read_skill(file: Path) -> Skill:
     """Read the skill whose SKILL.md is `file`. Its other files are read when first needed."""
-    real = Path(os.path.realpath(file))  # Path.resolve raises on a loop
+    real = Path(real_path(file))
     return Skill(real.name, Folder(real.parent), real.parent.name)

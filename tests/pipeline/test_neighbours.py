@@ -1,5 +1,6 @@
 """What the files around a skill need of it, and what they may not change."""
 
+import os
 import re
 import shutil
 import sys
@@ -11,12 +12,14 @@ from skillreducer import batch
 from skillreducer.dumps import compress_dumps
 from skillreducer.engine import BUILT_IN, MODEL, Proposal
 from skillreducer.execution import Processes
+from skillreducer.journal import JOURNAL
 from skillreducer.options import Budget, Options
 from skillreducer.skill.edits import Edit, Span
-from skillreducer.skill.files import RECORD
-from skillreducer.skill.inbound import Inbound
+from skillreducer.skill.files import MAX_FILE_BYTES, RECORD
+from skillreducer.skill.inbound import Inbound, anchor_links
 from skillreducer.skill.markdown import parse
 from skillreducer.skill.skill import Skill
+from skillreducer.skill.text import MAX_TEXT_BYTES
 from tests.dumps.making import long_body, read_tree, skill_text, write_dump
 from tests.pipeline.helpers import (
     DESCRIPTION,
@@ -192,3 +195,49 @@ def test_each_of_many_folders_has_its_own_rivals(tmp_path):
     report = batch.compress(put(tmp_path, files), engine=Telling(), executor=Processes(2))
     expected = {f"{own}{shelf}": [f"{other}{shelf}"] for shelf in range(40) for own, other in ("ab", "ba")}
     assert {each.name: each.notes for each in report.skills} == expected
+
+
+LINK = f"[it]({TARGET}#error-e3)\n"
+
+
+@needs_links
+def test_a_link_to_a_folder_is_not_searched_for_being_named_like_markdown(tmp_path):
+    project = put(tmp_path / "project", FILES | {".git/HEAD": ""})
+    put(tmp_path / "far", {"page.md": LINK})
+    (project / "notes.md").symlink_to("../far")
+    batch.compress(project / TARGET)
+    assert "error-e3" not in anchors(project)
+
+
+@needs_links
+@pytest.mark.parametrize("end", ["x.md", "docs", "skills/c/SKILL.md", "skills/a/x.md"])
+def test_an_endless_chain_of_links_stops_no_skill(tmp_path, end):
+    put(tmp_path, FILES | {"README.md": f"[it]({end}#x)", "chain/0": "", "skills/c/other": ""})
+    for number in range(sys.getrecursionlimit()):
+        (tmp_path / f"chain/{number + 1}").symlink_to(str(number))
+    (tmp_path / end).symlink_to(tmp_path / f"chain/{sys.getrecursionlimit()}")
+    report = batch.compress(tmp_path / "skills")
+    assert report.exit_code() == 0 and report.skills[0].moved
+
+
+@needs_links
+def test_no_pipe_is_opened(tmp_path):
+    put(tmp_path, FILES | {"out/other": ""})
+    for path in ("x.md", "skills/a/x.md", f"out/{JOURNAL}"):
+        os.mkfifo(tmp_path / path)
+    assert batch.compress(tmp_path / "skills", out=tmp_path / "out").skills[0].moved
+
+
+@pytest.mark.parametrize("early", [True, False])
+def test_only_the_start_of_a_huge_file_is_searched(tmp_path, early):
+    with put(tmp_path, FILES).joinpath("README.md").open("wb") as stream:
+        stream.seek(0 if early else MAX_TEXT_BYTES)
+        stream.write(LINK.encode())
+        stream.truncate(2 * MAX_FILE_BYTES)
+    batch.compress(tmp_path)
+    assert ("error-e3" in anchors(tmp_path)) == early
+
+
+def test_the_places_that_a_link_may_mean_do_not_grow_with_depth():
+    assert len(anchor_links("d/" * 1_000 + "x.md", b"(a/b.md#c)")) == 20
+    assert anchor_links("x.md", b"a/" * 100 + b"b.md#c") == []
