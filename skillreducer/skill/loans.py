@@ -31,12 +31,13 @@ class Loans:
         left_out = (_words(step.was) - _words("\n".join(step.now)) for step in edited)
         return Loans(self.words.union(*left_out), self.orders.union(step.order for step in edited))
 
-    def held_in(self, step: Step) -> list[str]:
-        """The paragraphs of a step's new text that must outlast its undoing."""
-        if step.to or not self.orders:
-            return []
+    def held_in(self, step: Step, before: Step | None) -> list[str]:
+        """The paragraphs of a step's new text that must outlast its undoing. `before` is the step before."""
         lines = step.now[step.context :]
-        if not step.was:  # an excerpt, split off the passage of the step before
-            return ["\n".join(lines)] if step.order - 1 in self.orders else []
-        own = _words(step.was)
+        if step.to or not self.orders or not any(lines):
+            return []
+        # A step that replaced nothing is an excerpt, split off the passage of the step before.
+        if not step.was and step.order - 1 in self.orders:
+            return ["\n".join(lines)]
+        own = _words(step.was or (before.was if before else ""))
         return [line.strip() for line in lines if len((_words(line) - own) & self.words) >= FEWEST_WORDS]

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from skillreducer.errors import SkillError
 from skillreducer.skill.files import Files, markdown_files
 from skillreducer.skill.lines import Effort, LineIndex
@@ -40,12 +42,23 @@ def undo(files: Files, steps: Sequence[Step]) -> Undone:
         kept |= needed
 
 
+def _without_gaps(step: Step) -> Step | None:
+    """A pointer is the same without the blank lines that set it apart, which the author may have filled."""
+    filled = [at for at, line in enumerate(step.now) if line]
+    if not step.to or step.context or not filled:
+        return None
+    now = step.now[filled[0] : filled[-1] + 1]
+    points = mentioned_names("\n".join(now)) & mentioned_names(step.to)
+    return replace(step, now=now) if points and now != step.now else None
+
+
 class _Attempt:
     def __init__(
         self, files: Files, steps: Sequence[Step], kept: set[str], loans: Loans, effort: Effort
     ) -> None:
         self.files = files
         self.steps = sorted(steps, key=lambda step: -step.order)
+        self.by_order = {step.order: step for step in steps}
         self.kept = kept
         self.loans = loans
         self.effort = effort
@@ -124,14 +137,15 @@ class _Attempt:
             return False
         at = self.find(step.file, step.now, step.place, step.context == len(step.now))
         if at is None:
-            return False
+            pointer = _without_gaps(step)
+            return pointer is not None and self.reverse(pointer)
         lines, ending = self.lines[step.file], self.endings[step.file]
         text = step.was if step.exact else with_ending(step.was, ending)
         if step.to:
             moved = self.take_back(step)
             # Lines that cannot be told apart go back with those before them; only the stub goes here.
             text = "" if moved is None else text + moved
-        if borrowed := self.loans.held_in(step):
+        if borrowed := self.loans.held_in(step, self.by_order.get(step.order - 1)):
             self.borrowed += borrowed
             kept = with_ending("\n\n".join(borrowed) + "\n", ending)
             text = text.rstrip("\r\n") + 2 * ending + kept if text else ending + kept

@@ -95,3 +95,9 @@ def test_a_staging_folder_that_is_a_link_is_not_emptied(skill, tmp_path):
     before = snapshot(tmp_path)
     assert "in the way" in compress_one(skill / "SKILL.md").error
     assert snapshot(tmp_path) == before
+
+
+def test_a_step_without_text_after_one_that_is_gone_changes_nothing(tmp_path):
+    steps = record({"now": ["Gone."]}, {"order": 1, "now": [], "was": ""})
+    assert restore_one(put(tmp_path, {"SKILL.md": VICTIM, RECORD: steps})).error is None
+    assert snapshot(tmp_path) == {"SKILL.md": VICTIM.encode()}

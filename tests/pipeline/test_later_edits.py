@@ -254,3 +254,36 @@ def test_one_stage_at_a_time_ends_like_both_at_once(skill, tmp_path):
     assert compress_one(staged, stages=("description",)).files == [RECORD, "SKILL.md"]
     compress_one(staged, stages=("body",))
     assert snapshot(staged) == snapshot(skill)
+
+
+def split_with(excerpt):
+    """Passage A is reworded, and of passage B a part stays while an excerpt moves."""
+    return Scripted(
+        (
+            Edit(Span("SKILL.md", 2, 3), "Add up."),
+            Edit(Span("SKILL.md", 6, 18), "Know the ledger."),
+            Edit(Span("SKILL.md", 18, 18), excerpt, "references/past.md", "Read [this](references/past.md)."),
+        )
+    )
+
+
+UNSIGNED = "Never merge unsigned totals."
+SPLIT = f"## A\n\nAdd up with care. {UNSIGNED}\n\n## B\n\n{FILLER}\n## C\n"
+
+
+@pytest.mark.parametrize("hook_ran", [False, True])
+def test_a_rule_merged_into_an_excerpt_outlives_the_restore(tmp_path, hook_ran):
+    compress_one(put(tmp_path, {"SKILL.md": SPLIT}), split_with(f"Who kept the ledger.\n{UNSIGNED}"))
+    edit(tmp_path / "SKILL.md", "Add up.", "Add up twice.")
+    if hook_ran:
+        compress_one(tmp_path, Scripted())
+    assert any(UNSIGNED in note for note in restore_one(tmp_path).notes)
+    assert text(tmp_path) == f"## A\n\nAdd up twice.\n\n## B\n\n{FILLER}\n{UNSIGNED}\n\n## C\n"
+
+
+@pytest.mark.parametrize(("gap", "added"), [("\n\nMine.\n", "\nMine.\n"), ("\n", "")])
+def test_a_pointer_is_found_without_the_gap_above_it(tmp_path, gap, added):
+    compress_one(put(tmp_path, {"SKILL.md": SPLIT}), split_with("Who kept the ledger."))
+    edit(tmp_path / "SKILL.md", "\n\nRead [", f"{gap}Read [")
+    assert restore_one(tmp_path).notes == []
+    assert snapshot(tmp_path) == {"SKILL.md": SPLIT.replace(FILLER, FILLER + added).encode()}
