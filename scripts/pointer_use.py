@@ -45,10 +45,12 @@ def _needed(judge: Asker, skill: Skill, info: SkillInfo) -> list[tuple[str, str]
 
 def pointer_use(judge: Asker, results: Results, engine: str, tree: Path) -> Counter[str]:
     skills = {file.parent.name: read_skill(file) for file in find_skills([tree]).skills}
-    read = {(run.skill, run.task): run.files_read for run in results.executions if run.condition == engine}
+    runs = [run for run in results.executions if run.condition == engine]
     needs = run_all(partial(_needed, judge, skills[info.id], info) for info in results.skills)
     return Counter(
-        "opened" if path in read[info.id, task] else "missed"
+        "opened" if path in run.files_read else "missed"
         for info, pairs in zip(results.skills, needs, strict=True)
         for task, path in pairs
+        for run in runs
+        if (run.skill, run.task) == (info.id, task)
     )

@@ -27,7 +27,7 @@ from skillreducer.models.model import open_model
 from skillreducer.skill.skill import read_skill
 from skillreducer.skill.tokens import count
 
-SKILLS, TASKS = 32, 3
+SKILLS, TASKS, REPEATS = 32, 3, 2
 BODY_TOKENS = range(1_500, 5_001)
 MAX_REFERENCE_TOKENS = 12_000
 BASELINES = ("truncate", "random", "rewrite")
@@ -94,7 +94,7 @@ def main() -> None:
         *(f"--model={model}" for model in arguments.model),
         *(f"--variant={name}={name}" for name in ("built-in", "model")),
         *(f"--baseline={name}" for name in BASELINES),
-        *(f"--tasks={TASKS}", "--repeats=1", "--scores=scores.json", "--html=study.html", "--json"),
+        *(f"--tasks={TASKS}", f"--repeats={REPEATS}", "--scores=scores.json", "--html=study.html", "--json"),
     ]
     skillreducer(work, "evaluate", *(tree / folder for folder in skills), *options, output="results.json")
     os.chdir(work)  # where an `exchange:` folder is
