@@ -28,6 +28,8 @@ from skillreducer.skill.locks import claimed
 from skillreducer.skill.record import fingerprint, original_description
 from skillreducer.skill.text import readable
 
+_MAX_LINKS = 20_000  # for one skill, as those of a whole dump are held at once
+
 
 class _Neighbour(Struct):
     """What other skills need to know of one."""
@@ -88,10 +90,11 @@ def _task(entry: Entry, rivals: dict[str, Rivals], inbound: dict[PurePath, Inbou
 
 
 def _neighbour(entry: Entry) -> _Neighbour:
-    neighbour = _Neighbour(entry.place)
+    neighbour, folder = _Neighbour(entry.place), posixpath.dirname(entry.place)
     for path, content in markdown_files(entry.files()):
-        file = posixpath.join(posixpath.dirname(entry.place), path)
-        neighbour.links += anchor_links(file, content)
+        neighbour.links += anchor_links(posixpath.join(folder, path), content)
+        if len(neighbour.links) > _MAX_LINKS:
+            break
     with suppress(Exception):  # compressing meets it again, and reports it
         skill = entry.skill()
         neighbour.listing = Listing.of(skill.name, original_description(skill))

@@ -11,6 +11,7 @@ from skillreducer.dumps import compress_dumps
 from skillreducer.errors import UsageError
 from skillreducer.execution import Processes
 from skillreducer.options import Options
+from skillreducer.skill.inbound import Link
 from tests.dumps.making import KINDS, long_body, read_tree, skill_text, write_dump, write_rows, write_tree
 
 
@@ -135,3 +136,16 @@ def test_a_skill_that_kills_its_worker_fails_alone(tmp_path):
     report = compress_dumps([dump], out=tmp_path / "out", engine=Deadly(), executor=Processes(2))
     assert [result.name for result in report.skills if result.error] == ["s7"]
     assert set(read_tree(tmp_path / "out")) == set(files)
+
+
+def test_a_skill_full_of_links_is_searched_only_so_far(tmp_path, monkeypatch):
+    searched = []
+
+    def anchor_links(file, content):
+        searched.append(file)
+        return [Link(file, "x.md", "x")] * 5_000
+
+    monkeypatch.setattr("skillreducer.dumps.compressing.anchor_links", anchor_links)
+    files = {"a/SKILL.md": skill_text("a")} | {f"a/{number}.md": "x" for number in range(50)}
+    report = compress_dumps([write_dump(tmp_path, "zip", files)], write=False, executor=Processes(1))
+    assert (report.exit_code(), len(searched)) == (0, 5)
