@@ -26,8 +26,8 @@ def restoration(skill: Skill) -> Restoration:
     undone = undo(skill.files, record.steps)
     if undone.stranded:
         raise SkillError(
-            f"the pointer to {min(undone.kept_files)} was edited, so its original wording has no place to "
-            f"go; undo that edit, or delete {RECORD} to keep the skill as it is"
+            f"the pointer to {min(undone.kept_files)} was edited or parted from its heading, so its original "
+            f"wording has no place to go; undo that edit, or delete {RECORD} to keep the skill as it is"
         )
     result = Restoration({**undone.changes, RECORD: None}, _notes(undone))
     if record.description and description_applies(skill, record):

@@ -287,3 +287,12 @@ def test_a_pointer_is_found_without_the_gap_above_it(tmp_path, gap, added):
     edit(tmp_path / "SKILL.md", "\n\nRead [", f"{gap}Read [")
     assert restore_one(tmp_path).notes == []
     assert snapshot(tmp_path) == {"SKILL.md": SPLIT.replace(FILLER, FILLER + added).encode()}
+
+
+def test_text_between_a_pointer_and_its_heading_is_named_as_the_obstacle(tmp_path):
+    moved = Edit(Span("SKILL.md", 4, 18), "Know the ledger.", "past.md", "## B\n\nRead [this](past.md).")
+    compress_one(put(tmp_path, {"SKILL.md": SPLIT}), Scripted((moved,)))
+    edit(tmp_path / "SKILL.md", "Read [", "Mine.\n\nRead [")
+    before = snapshot(tmp_path)
+    assert "parted from its heading" in restore_one(tmp_path).error
+    assert snapshot(tmp_path) == before
