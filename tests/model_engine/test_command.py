@@ -1,10 +1,12 @@
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
 
 from skillreducer.commands.main import main
+from skillreducer.models.openai_api import OpenAIProvider
 from skillreducer.skill.skill import read_skill
 from tests.model_engine.world import SHORT, TEXT, TIGHT_RULE, Scripted, install, skill
 from tests.models.llama import llama_spec  # noqa: F401
@@ -76,7 +78,14 @@ def test_model_options_need_a_model(folder):
 
 
 @pytest.mark.external
-def test_a_model_too_weak_to_compress_damages_nothing(llama_spec, tmp_path):  # noqa: F811
+def test_a_model_too_weak_to_compress_damages_nothing(llama_spec, tmp_path, monkeypatch):  # noqa: F811
+    # It can ramble for many minutes, and the server lets a request's output limit override its own.
+    generate = OpenAIProvider.generate
+    monkeypatch.setattr(
+        OpenAIProvider,
+        "generate",
+        lambda self, question, schema: generate(self, replace(question, max_tokens=300), schema),
+    )
     source = skill(TEXT.partition("## Publishing")[0])
     folder = install(tmp_path / "releaser", source)
     for stage in ("body", "description"):

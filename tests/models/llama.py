@@ -13,14 +13,14 @@ import pytest
 
 
 @contextmanager
-def llama_server(gguf, context=8192, most_output=512):
+def llama_server(gguf):
     """Serve a GGUF file on loopback, and yield the SPEC that names it."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    options = {"--model": gguf, "--host": "127.0.0.1", "--port": port, "--ctx-size": context}
+    options = {"--model": gguf, "--host": "127.0.0.1", "--port": port, "--ctx-size": 8192}
     # One thread stays quick on a busy machine, where several would wait on each other.
-    options |= {"--n-predict": most_output, "--parallel": 1, "--threads": 1, "--seed": 1}
+    options |= {"--flash-attn": "off", "--parallel": 1, "--threads": 1, "--seed": 1}
     arguments = [str(part) for option in options.items() for part in option]
     with tempfile.TemporaryFile() as log:
         server = subprocess.Popen(["llama-server", *arguments], stdout=log, stderr=log)
