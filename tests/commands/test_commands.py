@@ -161,6 +161,7 @@ def test_settled_skills_are_counted_only_when_the_figures_are_shown(monkeypatch)
     )
     assert "description" in cli("compress", NOTES, "--redo", "--explain").stdout
     monkeypatch.setattr("toktok.batch_count", None)
+    monkeypatch.setattr("toktok.truncate", None)
     assert cli("compress", "skills").output == "4 unchanged\n"
 
 
