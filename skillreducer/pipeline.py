@@ -214,7 +214,7 @@ def _open_stages(skill: Skill, record: Record, options: Options, notes: list[str
             stages.append("description")
     if "body" in options.stages:
         seen = record.seen
-        if any(block_mark(skill.document, block) not in seen for block in skill.document.blocks):
+        if any(block_mark(block) not in seen for block in skill.document.blocks):
             stages.append("body")
     return tuple(stages)
 

@@ -42,7 +42,7 @@ def assess(job: Job, sections: list[Section], needs: list[Need], doubt: float) -
 
 def _is_settled(document: Document, section: Section, seen: frozenset[str]) -> bool:
     blocks = [document.blocks[index] for index in section.blocks]
-    old = [block for block in blocks if block_mark(document, block) in seen]
+    old = [block for block in blocks if block_mark(block) in seen]
     old_lines = sum(block.end - block.start for block in old if block.kind != "rule")
     return blocks[0] in old or old_lines > _SEEN_SHARE * (section.end - section.start)
 

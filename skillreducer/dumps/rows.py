@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from skillreducer.dumps.entry import Entry
 from skillreducer.errors import SkillError, UsageError
-from skillreducer.skill.files import SKILL_FILE, is_inside
+from skillreducer.skill.files import SKILL_FILE, is_inside, is_skill_file
 
 MAX_ROW_BYTES = 64 * 2**20
 NO_PYARROW = 'Parquet needs pyarrow: run pip install ".[parquet]" in a clone'
@@ -45,7 +45,7 @@ class Row(Struct):
 
 def is_gitskills_stray(path: str, text: str) -> bool:
     """GitSkills also holds files such as `my-skill.md`, and links, whose text is their target's path."""
-    return path.rpartition("/")[2].lower() != SKILL_FILE or bool(_LINK_TARGET.fullmatch(text))
+    return not is_skill_file(path) or bool(_LINK_TARGET.fullmatch(text))
 
 
 def read_rows(table: Path, label: str, notes: list[str]) -> Iterator[Entry]:

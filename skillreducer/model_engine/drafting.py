@@ -123,11 +123,9 @@ def _adopt(plan: Plan, group: list[Passage], answer: Compression, namer: Namer) 
         wording, excerpt = _wordings(entry)
         may_move = not passage.pinned and bool(excerpt or not passage.is_step)
         moves = may_move and entry.to in conditions and wording != ""
-        if excerpt and not moves:
-            wording, excerpt = f"{wording}\n\n{excerpt}", ""
         if moves and key not in topics:
             topics[key] = Topic(namer.take(entry.to), passage.span.file, *conditions[entry.to])
-        said_in = tuple(other for other in entry.said_in if other in plan.passages and other != entry.span)
+        said_in = plan.other_spans(entry.span, entry.said_in)
         to = topics[key] if moves else None
         plan.put(entry.span, Change(entry.kind, wording, to, said_in, tuple(entry.illustrations), excerpt))
 

@@ -98,7 +98,13 @@ class Plan:
                 found[change.to].append(number)
         return found
 
+    def other_spans(self, number: int, named: Iterable[int]) -> tuple[int, ...]:
+        """Those of the numbers in a model's answer that are spans, other than this one."""
+        return tuple(other for other in named if other in self.passages and other != number)
+
     def put(self, number: int, change: Change) -> None:
+        if change.excerpt and not change.to:
+            change = replace(change, wording=f"{change.wording}\n\n{change.excerpt}", excerpt="")
         if change.wording is None and change.to is None:
             self.changes.pop(number, None)
         else:
@@ -108,8 +114,7 @@ class Plan:
         change = self.change(number)
         if change.to:
             self.setbacks[number] = reason
-            wording = f"{change.wording}\n\n{change.excerpt}" if change.excerpt else change.wording
-            self.put(number, replace(change, wording=wording, to=None, excerpt=""))
+            self.put(number, replace(change, to=None))
 
     def restore_wording(self, number: int, reason: str) -> None:
         """Give a span its own words back, and likewise any span that was merged into it."""

@@ -96,7 +96,7 @@ def _grouped(units: list[_Unit]) -> list[list[_Unit]]:
 def _units(job: Job, file: Skill) -> list[_Unit]:
     """Blocks, with long lists cut between their items."""
     document, tokenizer = file.document, job.options.tokenizer
-    texts = [document.text(block.start, block.end).replace("\r\n", "\n") for block in document.blocks]
+    texts = [block.text.replace("\r\n", "\n") for block in document.blocks]
     sizes = [count(text, tokenizer) for text in texts]
     fixed, pinned = _restrictions(job, file, texts)
     tags: dict[int, set[str]] = {}
@@ -142,7 +142,7 @@ def _restrictions(job: Job, file: Skill, texts: list[str]) -> tuple[dict[int, st
         elif is_body or "description" not in reason:
             fixed[index] = reason
     for index, (block, text) in enumerate(zip(document.blocks, texts, strict=True)):
-        if is_body and block_mark(document, block) in job.seen:
+        if is_body and block_mark(block) in job.seen:
             fixed[index] = "was settled by an earlier run"
         elif _MARKER.search(text):
             fixed[index] = "holds a marker"

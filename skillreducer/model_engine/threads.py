@@ -15,9 +15,7 @@ R = TypeVar("R")
 class Threads:
     limit: int = DEFAULT_CONCURRENCY
 
-    def map(
-        self, function: Callable[[T], R], items: Iterable[T], lost: Callable[[T], R] | None = None
-    ) -> Iterator[R]:
+    def map(self, function: Callable[[T], R], items: Iterable[T], lost: Callable[[T], R]) -> Iterator[R]:
         """A thread cannot die alone as a process can, so nothing is ever `lost`."""
         for _, outcome in run_each(function, items, self.limit):
             if isinstance(outcome, SkillError | Waiting):

@@ -10,11 +10,11 @@ from msgspec import Struct
 
 from skillreducer.agent.quoting import quoted
 from skillreducer.model_engine import prompts
-from skillreducer.model_engine.batches import SMALLEST_TEXT
 from skillreducer.model_engine.drafting import body_aim, tidied
 from skillreducer.model_engine.fences import expanded, labelled
 from skillreducer.model_engine.plan import Plan
 from skillreducer.models.seam import Asker, Question
+from skillreducer.options import MIN_BODY_SAVING
 from skillreducer.skill.tokens import count
 
 FURTHER_CUT = 0.25  # more than this is not asked, since it would come out of the rules
@@ -38,7 +38,7 @@ def tighten(asker: Asker, plan: Plan) -> None:
     sizes = {p.number: count(plan.text(p.number), tokenizer) for p in own if p.number in staying}
     now = sum(sizes.values())
     aim = max(round(body_aim(plan.job) * sum(p.tokens for p in own)), round((1 - FURTHER_CUT) * now))
-    if now - aim < SMALLEST_TEXT / 2:
+    if now - aim < MIN_BODY_SAVING:
         return
     parts = [
         quoted("description", skill.description or "", skill.name),
@@ -57,10 +57,10 @@ def tighten(asker: Asker, plan: Plan) -> None:
 
 def _adopt(plan: Plan, entry: Tightened) -> None:
     change = plan.change(entry.span)
-    said_in = [other for other in entry.said_in if other in plan.passages and other != entry.span]
+    said_in = plan.other_spans(entry.span, entry.said_in)
     wording = expanded(tidied(entry.wording) or "", plan.text(entry.span))
     if wording or (said_in and not change.excerpt):
-        said_in = list(dict.fromkeys([*change.said_in, *said_in]))
+        said_in = tuple(dict.fromkeys([*change.said_in, *said_in]))
         illustrations = (*change.illustrations, *entry.illustrations)
-        change = replace(change, wording=wording.rstrip(), said_in=tuple(said_in))
-        plan.put(entry.span, replace(change, illustrations=illustrations))
+        tightened = replace(change, wording=wording.rstrip(), said_in=said_in, illustrations=illustrations)
+        plan.put(entry.span, tightened)

@@ -75,7 +75,7 @@ class Inbound(Struct, frozen=True):
         document, lines = skill.document, self.linked_lines(skill)
         blocks = [block for block in document.blocks if not lines.isdisjoint(range(block.start, block.end))]
         others = {*self.shared, *(path for path, _ in self.alive_in(skill))} - {skill.file_name}
-        return {block_mark(document, block) for block in blocks} | set(map(fingerprint, others))
+        return {block_mark(block) for block in blocks} | set(map(fingerprint, others))
 
 
 def anchor_links(file: str, content: bytes) -> list[Link]:

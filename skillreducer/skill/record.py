@@ -109,8 +109,8 @@ def task_id(prompt: str) -> str:
     return fingerprint(prompt)
 
 
-def block_mark(document: Document, block: Block) -> str:
-    return fingerprint(document.text(block.start, block.end))
+def block_mark(block: Block) -> str:
+    return fingerprint(block.text)
 
 
 def section_marks(*versions: Document) -> Iterator[list[str]]:
@@ -124,7 +124,7 @@ def section_marks(*versions: Document) -> Iterator[list[str]]:
                 marks = []
             if block.text not in met:
                 met.add(block.text)
-                marks.append(fingerprint(block.text))
+                marks.append(block_mark(block))
         yield marks
         marks = []
 

@@ -50,5 +50,5 @@ def _place(entries: list[Step | str], document: Document, line: int) -> int:
     for index, entry in enumerate(entries):
         for mark in entry.split() if isinstance(entry, str) else ():
             places.setdefault(mark, index + 1)
-    earlier = (block_mark(document, block) for block in reversed(document.headings) if block.start < line)
+    earlier = (block_mark(block) for block in reversed(document.headings) if block.start < line)
     return next((places[mark] for mark in earlier if mark in places), 0)

@@ -85,7 +85,7 @@ class Mover:
         ends = [heading.start for heading in document.headings[1:]] + [len(document.lines)]
         for heading, end in zip(document.headings, ends, strict=False):
             blocks = [block for block in document.blocks if heading.start <= block.start < end]
-            if block_mark(document, blocks[-1]) in job.seen:
+            if block_mark(blocks[-1]) in job.seen:
                 continue
             if heading.title in self.titles:
                 to = namer.take(heading.title)
@@ -138,7 +138,7 @@ class Random:
             chosen = [blocks[index] for index in run]
             if dice.random() < 0.4 or tied & set(run):
                 continue
-            if any(block.kind == "definition" or block_mark(document, block) in seen for block in chosen):
+            if any(block.kind == "definition" or block_mark(block) in seen for block in chosen):
                 continue
             span = Span(path, chosen[0].start, chosen[-1].end)
             wording = None

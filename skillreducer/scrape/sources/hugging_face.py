@@ -48,8 +48,9 @@ def _local(name: str) -> Path | None:
 
 
 def _packages(session: Session, name: str) -> Listing:
-    is_local = _local(name) is not None
-    root = _local(name) or _snapshot(name)
+    local = _local(name)
+    is_local = local is not None
+    root = local or _snapshot(name)
     named = (path for path in (root, *root.rglob("*")) if path.name.lower().endswith(SUFFIXES))
     files = sorted(path for path in named if not path.is_dir())  # Spark names a folder of parts x.parquet
     if not files:
